@@ -1,0 +1,1 @@
+"""The networks, the frame around them and the weights format."""
