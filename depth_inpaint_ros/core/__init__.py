@@ -1,0 +1,1 @@
+"""Arrays in, arrays out: the inpainter, its settings and its runners."""

@@ -1,0 +1,124 @@
+"""The library's entry point."""
+
+import threading
+from copy import copy
+from dataclasses import fields, replace
+from typing import TYPE_CHECKING, Any
+
+import cv2
+import numpy as np
+
+from depth_inpaint_ros.core.depth import checked, holes_of, unusable, write_metres
+from depth_inpaint_ros.core.lit_area import lit_area, wide_holes
+from depth_inpaint_ros.core.result import NO_FILLS, Fills, Result
+from depth_inpaint_ros.core.settings import Settings
+from depth_inpaint_ros.core.temporal import Memory
+from depth_inpaint_ros.errors import InpaintError
+
+if TYPE_CHECKING:
+    from depth_inpaint_ros.core.runners import Plan, Runner
+    from depth_inpaint_ros.models.frame import Frame
+
+
+def _changed(settings: Settings, changes: dict[str, Any]) -> Settings:
+    names = [setting.name for setting in fields(Settings)]
+    if unknown := [name for name in changes if name not in names]:
+        raise InpaintError(f"unknown setting {unknown[0]!r}; choose from {', '.join(names)}")
+    return replace(settings, **changes)
+
+
+class Inpainter:
+    """Fills the holes in depth images. Takes the fields of `Settings` as keywords.
+
+    >>> result = Inpainter(model="fast")(depth)
+    >>> result.depth, result.validity, result.confidence, result.delta
+    """
+
+    def __init__(self, model: str = Settings.model, **settings: Any) -> None:
+        self.settings = _changed(Settings(model), settings)
+        # PyTorch takes a second to import, so it waits until the settings are known to be good.
+        from depth_inpaint_ros.core.runners import resolve_device
+        from depth_inpaint_ros.models.weights import load_model, weights_path
+
+        self.device = resolve_device(self.settings.device)
+        self.architecture, frame = load_model(weights_path(model, self.settings.weights))
+        self._runner, self._lock, self._memory = self._make_runner(frame), threading.Lock(), Memory()
+
+    def _make_runner(self, frame: "Frame") -> "Runner":
+        from depth_inpaint_ros.core.runners import tuned_runner
+
+        return tuned_runner(frame, self.device)
+
+    def with_settings(self, **changes: Any) -> "Inpainter":
+        """Another inpainter, with no memory of past frames. It shares the loaded model if that stays the same."""
+        settings = _changed(self.settings, changes)
+        if any(getattr(settings, name) != getattr(self.settings, name) for name in ("model", "weights", "device")):
+            return type(self)(**vars(settings))
+        other = copy(self)
+        other.settings, other._memory = settings, Memory()
+        return other
+
+    def warm_up(self, height: int, width: int) -> None:
+        """Compiles for a size now, so that its first frame is not late."""
+        with self._lock:
+            self._guess(self._runner.plan(height, width), np.zeros(1, np.intp), width)
+
+    def __call__(self, depth: np.ndarray, stamp: float | None = None, frame_id: str = "") -> Result:
+        """Fills a (height, width) array of uint16 millimetres or float32 metres.
+
+        A `stamp` in seconds marks it as part of a stream, which turns `temporal="auto"` on.
+        """
+        depth, settings = checked(depth), self.settings
+        holes = holes_of(depth)
+        blank = unusable(depth, holes)
+        lit = lit_area(settings.fov, blank)
+        lit_holes = holes & lit
+        if blank.all():
+            self._memory = Memory()
+            return Result(depth, holes, lit, NO_FILLS, self._delta)
+        wanted = lit_holes & ~wide_holes(blank, settings.max_hole) if settings.fill == "confident" else lit_holes
+        least = settings.min_confidence if settings.fill == "confident" else 0.0
+
+        with self._lock:
+            plan = self._runner.plan(*depth.shape)
+            metres = write_metres(depth, blank, plan.depth)
+            if settings.temporal == "on" or (settings.temporal == "auto" and stamp is not None):
+                recalled, born = self._memory.recall(metres, lit_holes, stamp, frame_id)
+                trusted = recalled.confidence >= least
+                asked = wanted.copy()
+                asked.reshape(-1)[recalled.index] = True
+                guesses = self._guess(plan, np.flatnonzero(asked), depth.shape[1])
+                accepted = (guesses.confidence >= least) & wanted.take(guesses.index)
+                fills = self._memory.merge(metres, guesses, accepted, recalled.where(trusted), born[trusted])
+            else:
+                guesses = self._guess(plan, np.flatnonzero(wanted), depth.shape[1])
+                fills = guesses.where(guesses.confidence >= least)
+        return Result(depth, holes, lit, fills, self._delta)
+
+    def unfilled(self, depth: np.ndarray) -> Result:
+        """The result of filling nothing. It needs no working model."""
+        depth = checked(depth)
+        holes = holes_of(depth)
+        return Result(depth, holes, lit_area(self.settings.fov, holes), NO_FILLS, lambda d, _: np.zeros(d.shape, np.uint16))
+
+    def _guess(self, plan: "Plan", index: np.ndarray, width: int) -> Fills:
+        if not len(index):
+            return NO_FILLS
+        plan.survey()
+        pixels = np.zeros((3, len(index)), np.int32)
+        np.divmod(index.astype(np.int32), width, pixels[1], pixels[2])
+        choices = plan.choose(pixels)
+        if not np.isfinite(choices).all():
+            raise RuntimeError(f"the {self.architecture.model} model gave depths that are not numbers")
+        return Fills(index, *(choices[2:] if self.settings.fill == "confident" else choices[:2]))
+
+    def _delta(self, depth: np.ndarray, holes: np.ndarray) -> np.ndarray:
+        """Surveys the frame again, so that frames whose delta nobody reads pay nothing for it."""
+        blank = unusable(depth, holes) | holes
+        with self._lock:
+            plan = self._runner.plan(*depth.shape)
+            metres = write_metres(depth * ~holes, blank, plan.depth)
+            plan.survey()
+            estimate = cv2.resize(np.exp(plan.estimate()), plan.depth.shape[::-1], interpolation=cv2.INTER_NEAREST)
+            gap = np.abs(estimate[: depth.shape[0], : depth.shape[1]] - metres)
+        return np.rint(1000 * gap).clip(0, 65535).astype(np.uint16) * ~blank
