@@ -1,0 +1,1 @@
+"""Recordings in and out, generated scenes and hole masks."""
