@@ -1,0 +1,8 @@
+# Remakes weights/pconv.safetensors, given the --data that weights/README.md lists.
+model: pconv
+width: 0.125
+crop: 320
+batch: 4
+pixels: 3072
+learning_rate: 0.003
+steps: 3000

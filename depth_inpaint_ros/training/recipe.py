@@ -1,0 +1,95 @@
+"""A training recipe: what a YAML file may say, and the paper's preset."""
+
+from pathlib import Path
+from typing import Any, Literal
+
+import yaml
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from depth_inpaint_ros.errors import InpaintError
+from depth_inpaint_ros.files import shipped
+from depth_inpaint_ros.models.frame import ALIGNMENT
+from depth_inpaint_ros.models.registry import Architecture
+
+
+class Recipe(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    model: str
+    width: float = 1.0
+    stride: int = 2
+    preset: Literal["choice", "paper"] = "choice"
+    max_depth: float = Field(10.0, gt=0, le=32)
+    """Readings beyond this many metres count as strays. The paper's frame maps it to 1."""
+    init: str = ""
+    """Weights to start from: a file, or a shipped model's name."""
+
+    rooms: int = Field(1200, ge=0)
+    data: list[Path] = []
+    """Recordings, each drawn from equally often."""
+    depth_scale: float | None = None
+    real_share: float = Field(0.5, gt=0, le=1)
+    """The share of each batch that comes from `data`, if there is any."""
+
+    steps: int = Field(4000, ge=1)
+    batch: int = Field(6, ge=2)
+    crop: int = Field(256, ge=ALIGNMENT, multiple_of=ALIGNMENT)
+    pixels: int = Field(2048, ge=16)
+    """Hidden pixels scored in each crop."""
+    learning_rate: float = Field(0.002, gt=0)
+    network_rate: float = Field(1.0, ge=0)
+    """The network's learning rate, as a share of the chooser's."""
+    freeze_norms: bool = False
+    """Keeps the batch norms' statistics, which small batches would only disturb in a trained network."""
+    adversarial: float = Field(0.0, ge=0)
+    """The weight of a PatchGAN's loss in the choice frame."""
+    seed: int = Field(0, ge=0)
+    save_every: int = Field(500, ge=1)
+
+    @property
+    def architecture(self) -> Architecture:
+        return Architecture(self.model, self.width, self.preset, self.stride, self.max_depth)
+
+
+def _paper_preset(model: object) -> dict[str, Any]:
+    """The paper's epochs of 44,984 images, with the original works' learning rates."""
+    epochs, batch, rate = (5, 5, 1e-3) if model == "lama" else (7, 2, 2e-4)
+    return {"preset": "paper", "width": 1.0, "crop": 512, "batch": batch, "steps": epochs * 44984 // batch, "learning_rate": rate}
+
+
+class _UniqueKeys(yaml.SafeLoader):
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        keys = [key.value for key, _ in node.value]
+        if repeated := [key for key in keys if keys.count(key) > 1]:
+            raise yaml.YAMLError(f"{repeated[0]!r} is set twice")
+        return super().construct_mapping(node, deep)
+
+
+def load_recipe(name: str, preset: str | None = None, **overrides: Any) -> Recipe:
+    """Reads a YAML file, or a shipped model's recipe. Overrides that are None are ignored."""
+    recipes = {path.stem.removeprefix("train_"): path for path in sorted(shipped("config").glob("train_*.yaml"))}
+    path = recipes.get(name, Path(name))
+    if not path.is_file():
+        raise InpaintError(f"no recipe at {path}; give a YAML file or one of {', '.join(recipes)}")
+    try:
+        values = yaml.load(path.read_bytes(), _UniqueKeys)
+    except yaml.YAMLError as error:
+        raise InpaintError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from None
+    if not isinstance(values, dict):
+        raise InpaintError(f"{path} must hold `name: value` lines")
+    if preset == "paper" and values.get("preset") != "paper":
+        values |= _paper_preset(values.get("model")) | {"init": "", "freeze_norms": False}
+    elif values.get("preset") == "paper":
+        values = _paper_preset(values.get("model")) | values
+    values |= {key: value for key, value in (overrides | {"preset": preset}).items() if value is not None}
+    try:
+        recipe = Recipe.model_validate(values)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        unknown = fault["type"] == "extra_forbidden"
+        reason = f"no such setting; choose from {', '.join(Recipe.model_fields)}" if unknown else fault["msg"]
+        raise InpaintError(f"{path}: {fault['loc'][0]}: {reason}") from None
+    _ = recipe.architecture  # raises for an unknown model, width or stride
+    if not recipe.rooms and not recipe.data:
+        raise InpaintError(f"{path}: nothing to train on; set rooms above 0 or give data")
+    return recipe.model_copy(update={"data": [folder.expanduser() for folder in recipe.data]})
