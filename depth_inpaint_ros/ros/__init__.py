@@ -1,0 +1,1 @@
+"""The node, the replay camera and their helpers: the only importers of rclpy."""

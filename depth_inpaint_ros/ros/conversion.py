@@ -1,0 +1,15 @@
+"""Arrays to messages. `cv_bridge` is avoided, since Humble's breaks under NumPy 2."""
+
+from array import array
+
+import numpy as np
+from sensor_msgs.msg import Image
+from std_msgs.msg import Header
+
+from depth_inpaint_ros.data.messages import image_fields
+
+
+def to_image(image: np.ndarray, encoding: str, header: Header) -> Image:
+    data = array("B")  # given bytes, Humble would check every element
+    data.frombytes(np.ascontiguousarray(image).data.cast("B"))
+    return Image(header=header, data=data, **image_fields(image, encoding))

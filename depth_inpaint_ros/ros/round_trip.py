@@ -1,0 +1,129 @@
+"""Plays frames through a real node in another process, and measures what comes back."""
+
+import json
+import os
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+import numpy as np
+import rclpy
+from rclpy.executors import SingleThreadedExecutor
+from sensor_msgs.msg import Image
+
+from depth_inpaint_ros.core.settings import Settings
+from depth_inpaint_ros.data.frames import DepthFrame
+from depth_inpaint_ros.data.messages import image_to_depth, seconds
+from depth_inpaint_ros.data.sequences import RATE
+from depth_inpaint_ros.errors import InpaintError
+from depth_inpaint_ros.ros.replay import Camera
+
+START_TIMEOUT = 120.0
+
+
+@dataclass
+class Trip:
+    sent: int = 0
+    seconds: float = 0.0
+    latencies: list[float] = field(default_factory=list)
+    """Seconds from camera to subscriber, for each frame that came back."""
+
+    @property
+    def rate(self) -> float:
+        return len(self.latencies) / self.seconds
+
+
+class Bench:
+    """A camera and a subscriber around one node, in a namespace of their own. Needs `ros_context`."""
+
+    def __init__(self, settings: Settings) -> None:
+        namespace = f"/depth_inpaint_{os.getpid()}"
+        parameters = [
+            word for name, value in vars(settings).items() for word in ("-p", f"{name}:={json.dumps(value, ensure_ascii=False)}")
+        ]
+        command = [
+            sys.executable,
+            "-m",
+            "depth_inpaint_ros.ros.main",
+            "--ros-args",
+            "--log-level",
+            "error",
+            "-r",
+            f"__ns:={namespace}",
+        ]
+        self.node, self.executor = rclpy.create_node("bench", namespace=namespace), SingleThreadedExecutor()
+        self.camera, self.trip = Camera(self.node), Trip()
+        self.latest: dict[str, Image] = {}
+        self.node.create_subscription(Image, "depth/inpainted", self._receive, 5)
+        self.executor.add_node(self.node)
+        self.launched, self.process = time.monotonic(), subprocess.Popen(command + parameters)
+        self.thread, self.closed = threading.Thread(target=self._listen), False
+        self.thread.start()
+
+    def _listen(self) -> None:
+        while not self.closed:
+            self.executor.spin_once(0.1)
+
+    def _receive(self, message: Image) -> None:
+        self.trip.latencies.append(time.time() - seconds(message.header.stamp))
+        self.latest["depth"] = message
+
+    def exchange(self, frame: DepthFrame, *names: str) -> list[np.ndarray]:
+        """Repeats `frame` until the named outputs have come back for it."""
+        header, deadline = self.camera.header(frame), time.monotonic() + START_TIMEOUT
+        while not all(name in self.latest and self.latest[name].header == header for name in names):
+            if self.process.poll() is not None or time.monotonic() > deadline:
+                raise InpaintError("the node gave no output; see any message above")
+            self.camera.publish(frame, header)
+            time.sleep(0.05)
+        images = [self.latest[name] for name in names]
+        return [
+            np.frombuffer(m.data, np.uint8).reshape(m.height, m.width) if m.encoding == "mono8" else image_to_depth(m)
+            for m in images
+        ]
+
+    def depth_and_validity(self, frame: DepthFrame) -> list[np.ndarray]:
+        self.node.create_subscription(Image, "depth/inpainted/validity", lambda message: self.latest.update(validity=message), 5)
+        return self.exchange(frame, "depth", "validity")
+
+    def settle(self) -> None:
+        """Waits until frames stop coming back."""
+        count = -1
+        while count != (count := len(self.trip.latencies)):
+            time.sleep(0.2 + 2 * min(self.trip.latencies[-5:], default=0))
+
+    def play(self, frames: Iterator[DepthFrame], count: int) -> Trip:
+        """Sends `count` frames at 30 Hz."""
+        self.trip.latencies.clear()
+        time.sleep(0.3)
+        self.settle()
+        self.trip, start = Trip(count), time.monotonic()
+        for number, frame in zip(range(count), frames, strict=False):
+            time.sleep(max(start + number / RATE - time.monotonic(), 0))
+            self.camera.publish(frame, self.camera.header(frame))
+        self.trip.seconds = time.monotonic() - start + 1 / RATE
+        self.settle()
+        trip, self.trip = self.trip, Trip()
+        if not trip.latencies:
+            raise InpaintError("no frame came back from the node")
+        return trip
+
+    def close(self) -> None:
+        self.process.terminate()
+        self.closed = True
+        self.thread.join()
+        self.node.destroy_node()
+        self.process.wait()
+
+
+@contextmanager
+def running_node(settings: Settings) -> Iterator[Bench]:
+    bench = Bench(settings)
+    try:
+        yield bench
+    finally:
+        bench.close()
