@@ -1,0 +1,1 @@
+"""Accuracy, speed and mapping measurements, beside the peers."""
