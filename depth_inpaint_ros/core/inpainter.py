@@ -3,6 +3,7 @@
 import threading
 from copy import copy
 from dataclasses import fields, replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import cv2
@@ -82,16 +83,11 @@ class Inpainter:
         with self._lock:
             plan = self._runner.plan(*depth.shape)
             metres = write_metres(depth, blank, plan.depth)
+            guess = partial(self._guess, plan, width=depth.shape[1])
             if settings.temporal == "on" or (settings.temporal == "auto" and stamp is not None):
-                recalled, born = self._memory.recall(metres, lit_holes, stamp, frame_id)
-                trusted = recalled.confidence >= least
-                asked = wanted.copy()
-                asked.reshape(-1)[recalled.index] = True
-                guesses = self._guess(plan, np.flatnonzero(asked), depth.shape[1])
-                accepted = (guesses.confidence >= least) & wanted.take(guesses.index)
-                fills = self._memory.merge(metres, guesses, accepted, recalled.where(trusted), born[trusted])
+                fills = self._memory.fill(metres, lit_holes, wanted, guess, least, stamp, frame_id)
             else:
-                guesses = self._guess(plan, np.flatnonzero(wanted), depth.shape[1])
+                guesses = guess(np.flatnonzero(wanted))
                 fills = guesses.where(guesses.confidence >= least)
         return Result(depth, holes, lit, fills, self._delta)
 

@@ -41,6 +41,7 @@ class Job:
 class InpaintNode(Node):
     def __init__(self) -> None:
         super().__init__("inpaint_node")
+        self.worker = NewestOnly(self.process)
         topics = [
             self.declare_parameter(name, topic, ParameterDescriptor(read_only=True)).value for name, topic in TOPICS.items()
         ]
@@ -68,7 +69,6 @@ class InpaintNode(Node):
             self.outputs[name] = self.create_publisher(Image, own if remapped else f"{output}/{name}", 2)
         self.relay = InfoRelay(self, source, [publisher.topic_name for publisher in self.outputs.values()])
         self.health, self.last_read = Health(), time.monotonic()
-        self.worker = NewestOnly(self.process)
         self.camera = Follower(self, Image, source, self.receive)
         self.diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
         steady = Clock(clock_type=ClockType.STEADY_TIME)  # ticks even while simulated time stands still
