@@ -5,7 +5,7 @@ from typing import TypeVar
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import nn
 from torch.nn.utils import fuse_conv_bn_eval
 
 from depth_inpaint_ros.core.runners import Plan, Runner
@@ -42,27 +42,26 @@ def _captured(stage: Callable[[], Output]) -> tuple[torch.cuda.CUDAGraph, Output
 
 class CudaPlan(Plan):
     def __init__(self, frame: Frame, height: int, width: int) -> None:
-        self.frame = frame
-        depth = torch.zeros(1, 1, height, width, pin_memory=True)
-        pixels = torch.zeros(3, self.chunk, dtype=torch.int32, pin_memory=True)
-        choices = torch.zeros(4, self.chunk, pin_memory=True)
-        self.depth, self.pixels, self.choices = depth.numpy()[0, 0], pixels.numpy(), choices.numpy()
-        self.surveyor, self.surveyed = _captured(lambda: frame.survey(depth.cuda(non_blocking=True)))
-
-        def choose() -> Tensor:
-            return choices.copy_(frame.choose(pixels.cuda(non_blocking=True), *self.surveyed), non_blocking=True)
-
-        self.chooser, _ = _captured(choose)
+        self.host_depth = torch.zeros(1, 1, height, width, pin_memory=True)
+        self.host_pixels = torch.zeros(3, self.chunk, dtype=torch.int32, pin_memory=True)
+        self.host_choices = torch.zeros(4, self.chunk, pin_memory=True)
+        self.frame, self.depth = frame, self.host_depth.numpy()[0, 0]
+        self.device_depth, self.device_pixels = self.host_depth.cuda(), self.host_pixels.cuda()
+        self.surveyor, self.surveyed = _captured(lambda: frame.survey(self.device_depth))
+        self.chooser, self.device_choices = _captured(lambda: frame.choose(self.device_pixels, *self.surveyed))
 
     def survey(self) -> None:
+        self.device_depth.copy_(self.host_depth, non_blocking=True)
         self.surveyor.replay()
 
     def choose_chunk(self, pixels: np.ndarray, lane: int) -> np.ndarray:
         count = pixels.shape[1]
-        self.pixels[:, :count] = pixels
+        self.host_pixels.numpy()[:, :count] = pixels
+        self.device_pixels.copy_(self.host_pixels, non_blocking=True)
         self.chooser.replay()
+        self.host_choices.copy_(self.device_choices, non_blocking=True)
         torch.cuda.current_stream().synchronize()
-        return self.choices[:, :count]
+        return self.host_choices.numpy()[:, :count]
 
 
 def cuda_runner(frame: Frame) -> Runner:

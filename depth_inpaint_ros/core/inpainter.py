@@ -77,7 +77,7 @@ class Inpainter:
         if blank.all():
             self._memory = Memory()
             return Result(depth, holes, lit, NO_FILLS, self._delta)
-        wanted = lit_holes & ~wide_holes(blank, settings.max_hole) if settings.fill == "confident" else lit_holes
+        wanted = lit_holes & ~wide_holes(blank, settings.max_hole, settings.fov) if settings.fill == "confident" else lit_holes
         least = settings.min_confidence if settings.fill == "confident" else 0.0
 
         with self._lock:

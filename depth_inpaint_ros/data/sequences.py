@@ -13,7 +13,7 @@ from depth_inpaint_ros.data.scenes import THINGS, furnished_room, person
 
 KINECT = Pinhole.centred(640, 576, 504.0)
 RATE = 30
-SEED = 3_000_016
+SEED = 3_000_004
 """Far from the seeds of the training rooms."""
 
 
