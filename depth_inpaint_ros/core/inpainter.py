@@ -10,10 +10,11 @@ import cv2
 import numpy as np
 
 from depth_inpaint_ros.core.depth import checked, holes_of, unusable, write_metres
-from depth_inpaint_ros.core.lit_area import lit_area, wide_holes
+from depth_inpaint_ros.core.lit_area import lit_area
 from depth_inpaint_ros.core.result import NO_FILLS, Fills, Result
 from depth_inpaint_ros.core.settings import Settings
 from depth_inpaint_ros.core.temporal import Memory
+from depth_inpaint_ros.core.wide_holes import wide_holes
 from depth_inpaint_ros.errors import InpaintError
 
 if TYPE_CHECKING:

@@ -77,6 +77,8 @@ class Runner:
 
     def __init__(self, make_plan: Callable[[int, int], Plan]) -> None:
         self._plan = lru_cache(KEPT_PLANS)(make_plan)
+        # Once it has freed a block this large, glibc reuses image-sized ones. Otherwise each frame faults in fresh pages.
+        np.empty(30 * 2**20, np.uint8)
 
     def plan(self, height: int, width: int) -> Plan:
         """A plan for at least this size."""
