@@ -14,8 +14,8 @@ from depth_inpaint_ros.models.prefills import nearest_fill, smooth_fill
 
 ALIGNMENT = 64
 VOTES = 6
-MAX_RISK_BEHIND = 0.04
-"""Above this chance of showing an obstacle as free space, the likeliest depth is not offered as safe."""
+COST_OF_BEHIND = 2.5
+"""Showing an obstacle as free space counts this many times over against a far depth's confidence."""
 
 
 class Frame(nn.Module):
@@ -132,6 +132,6 @@ class ChoiceFrame(Frame):
     def choose(self, pixels: Tensor, *surveyed: Tensor) -> Tensor:
         guesses = self.guess(pixels, *surveyed)
         depth, chance = guesses.log_depth.exp(), guesses.logits.sigmoid()
-        risky = (chance[2] > MAX_RISK_BEHIND) | (chance[1] > chance[0] + 0.05)
-        safest = [torch.where(risky, x[1], x[0]) for x in (depth, chance)]
-        return torch.stack([depth[0], chance[0], *safest])
+        safety = chance[0].minimum(1 - COST_OF_BEHIND * chance[2]).clamp_min(0)
+        nearer = (depth[1] < 0.95 * depth[0]) & (chance[1] > safety)
+        return torch.stack([depth[0], chance[0], torch.where(nearer, depth[1], depth[0]), torch.where(nearer, chance[1], safety)])

@@ -1,5 +1,6 @@
 """The ROS executables. Their imports come late, so that a missing module gets one clear line."""
 
+import gc
 import os
 import signal
 from collections.abc import Iterator
@@ -33,6 +34,7 @@ def _spin(node_class: str) -> None:
 
         node, executor = resolve_name(f"{__package__}.{node_class}")(), SingleThreadedExecutor()
         executor.add_node(node)
+        gc.freeze()  # a full collection over PyTorch's objects would stall for several frames
         try:
             with suppress(ExternalShutdownException):
                 while not stops:
