@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import cv2
 import numpy as np
 import open3d as o3d
 from matplotlib.figure import Figure
@@ -13,7 +12,7 @@ from scipy.spatial.transform import Rotation
 
 from depth_inpaint_ros.data.raycast import Pinhole
 from depth_inpaint_ros.data.recordings import open_recording
-from depth_inpaint_ros.data.sequences import KINECT, generated_views
+from depth_inpaint_ros.data.sequences import KINECT, generated_views, pinhole_calibration
 from depth_inpaint_ros.errors import InpaintError
 from depth_inpaint_ros.evaluation.peers import Filler
 from depth_inpaint_ros.evaluation.scores import Scores, mean
@@ -51,27 +50,28 @@ def recorded_walk(folder: Path, intrinsics: tuple[float, float, float, float], s
 
 
 def _lens(camera: Pinhole) -> Any:
-    return o3d.camera.PinholeCameraIntrinsic(camera.width, camera.height, camera.fx, camera.fy, camera.cx, camera.cy)
+    return o3d.core.Tensor(np.reshape(pinhole_calibration(camera).k, (3, 3)))
 
 
 def fuse(camera: Pinhole, depths: list[np.ndarray], poses: list[np.ndarray]) -> Any:
-    """The mesh of a truncated signed distance field."""
-    integration = o3d.pipelines.integration
-    volume = integration.ScalableTSDFVolume(VOXEL, 4 * VOXEL, integration.TSDFVolumeColorType.NoColor)
-    black = o3d.geometry.Image(np.zeros((camera.height, camera.width, 3), np.uint8))
+    """The mesh of a truncated signed distance field. One sighting is enough to make a surface."""
+    grid = o3d.t.geometry.VoxelBlockGrid(("tsdf", "weight"), (o3d.core.float32,) * 2, (1, 1), VOXEL, 8, 20000)
     for depth, pose in zip(depths, poses, strict=True):
-        image = o3d.geometry.RGBDImage.create_from_color_and_depth(black, o3d.geometry.Image(depth), depth_trunc=MAX_DEPTH)
-        volume.integrate(image, _lens(camera), np.linalg.inv(pose))
-    return volume.extract_triangle_mesh()
+        if not ((depth > 0) & (depth < 1000 * MAX_DEPTH)).any():
+            raise InpaintError(f"a frame shows no surface within {MAX_DEPTH} m; is the depth scale right?")
+        view = (o3d.t.geometry.Image(depth), _lens(camera), o3d.core.Tensor(np.linalg.inv(pose)), 1000.0, MAX_DEPTH, 4.0)
+        grid.integrate(grid.compute_unique_block_coordinates(*view), *view)
+    return grid.extract_triangle_mesh(0.5)
+
+
+def _points(mesh: Any) -> np.ndarray:
+    return mesh.vertex.positions.numpy()
 
 
 def _rendered(mesh: Any, camera: Pinhole, poses: list[np.ndarray]) -> list[np.ndarray]:
     scene = o3d.t.geometry.RaycastingScene()
-    scene.add_triangles(o3d.t.geometry.TriangleMesh.from_legacy(mesh))
-    rays = (
-        scene.create_rays_pinhole(_lens(camera).intrinsic_matrix, np.linalg.inv(pose), camera.width, camera.height)
-        for pose in poses
-    )
+    scene.add_triangles(mesh)
+    rays = (scene.create_rays_pinhole(_lens(camera), np.linalg.inv(pose), camera.width, camera.height) for pose in poses)
     return [np.nan_to_num(1000 * scene.cast_rays(x)["t_hit"].numpy(), posinf=0).astype(np.uint16) for x in rays]
 
 
@@ -85,7 +85,7 @@ def trajectory_error(camera: Pinhole, depths: list[np.ndarray], poses: list[np.n
         step = odometry.rgbd_odometry_multi_scale(
             source,
             target,
-            o3d.core.Tensor(_lens(camera).intrinsic_matrix),
+            _lens(camera),
             depth_max=MAX_DEPTH,
             method=odometry.Method.PointToPlane,
         )
@@ -102,14 +102,12 @@ def compare_maps(walk: Walk, methods: dict[str, Filler], every: int) -> tuple[di
     """Fills every frame, fuses each `every`-th at its true pose, and draws what is missing and what is false."""
     camera, poses = walk.camera, walk.poses[::every]
     whole = fuse(camera, walk.truth or walk.seen, walk.poses)
-    if not len(whole.vertices):
-        raise InpaintError(f"the frames show no surface within {MAX_DEPTH} m; is the depth scale right?")
-    real = np.asarray(whole.vertices)
-    visible = np.asarray(fuse(camera, walk.truth[::every] if walk.truth else _rendered(whole, camera, poses), poses).vertices)
+    real = _points(whole)
+    visible = _points(fuse(camera, walk.truth[::every] if walk.truth else _rendered(whole, camera, poses), poses))
     scores, figure = {}, Figure((4.5 * len(methods), 4.4), layout="constrained")
     for axes, (name, fill) in zip(figure.subplots(1, len(methods), squeeze=False)[0], methods.items(), strict=True):
         depths = [fill(depth) for depth in walk.seen]
-        points = np.asarray(fuse(camera, depths[::every], poses).vertices)
+        points = _points(fuse(camera, depths[::every], poses))
         missing, false = _unmatched(visible, points), _unmatched(points, real)
         drift = trajectory_error(camera, depths, walk.poses) if walk.truth else np.nan
         scores[name] = {"missing_pct": 100 * mean(missing), "false_pct": 100 * mean(false), "trajectory_mm": drift}
@@ -126,10 +124,9 @@ def _drawn(camera: Pinhole, pose: np.ndarray, good: np.ndarray, missing: np.ndar
     colours = np.vstack(
         [shade[:, None].repeat(3, 1), np.tile((0, 114, 178), (len(missing), 1)), np.tile((213, 40, 0), (len(false), 1))]
     )
-    picture = np.full((camera.height // 2, camera.width // 2, 3), 255, np.uint8)
+    picture = np.full((camera.height // 3, camera.width // 3, 3), 255, np.uint8)
     order = np.argsort(-points[:, 2])[: np.count_nonzero(points[:, 2] > 0.1)]
-    column, row = ((points[order, :2] / points[order, 2:] * 0.8 * camera.fx + (camera.cx, camera.cy)) / 2).astype(int).T
-    for down, across in np.ndindex(1, 2):
-        inside = (row >= 0) & (row < len(picture) - down) & (column >= 0) & (column < picture.shape[1] - across)
-        picture[row[inside] + down, column[inside] + across] = colours[order[inside]]
-    return cv2.medianBlur(picture, 3)
+    column, row = ((points[order, :2] / points[order, 2:] * 0.8 * camera.fx + (camera.cx, camera.cy)) / 3).astype(int).T
+    inside = (row >= 0) & (row < picture.shape[0]) & (column >= 0) & (column < picture.shape[1])
+    picture[row[inside], column[inside]] = colours[order[inside]]
+    return picture
