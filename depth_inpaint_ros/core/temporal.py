@@ -1,7 +1,7 @@
 """Recent frames as evidence, with no camera poses.
 
 The last output is remembered. A hole takes its remembered depth only where nothing has moved, and
-the network does not contradict it.
+the network sees no nearer surface there.
 """
 
 from collections.abc import Callable
@@ -74,8 +74,8 @@ class Memory:
         accepted = wanted.take(index) & (new.confidence >= least) & ~(newcomer & (doubt > ENTRY * allowed))
         alive = still & (old.metres > 0) & (self._clock - born <= LIFETIME) & (old.confidence >= least)
         agrees = alive & (np.abs(old.metres - new.metres) < np.maximum(0.02, 0.015 * new.metres))
-        unopposed = alive & was_read & (old.metres < 1.05 * new.metres)
-        held = ~accepted & (unopposed | (agrees & (doubt <= EXIT * allowed)))
+        trusted = alive & was_read & (old.metres < 1.05 * new.metres)  # a reading beats a guess, unless that is an obstacle
+        held = np.where(accepted, trusted & ~agrees, trusted | (agrees & (doubt <= EXIT * allowed)))
 
         depth = np.where(
             agrees & accepted, old.metres + STEADYING * (new.metres - old.metres), np.where(held, old.metres, new.metres)
