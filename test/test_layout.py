@@ -1,0 +1,25 @@
+import ast
+import subprocess
+import sys
+from pathlib import Path
+
+import depth_inpaint_ros
+
+LEVELS = {"cli": 5, "ros": 4, "evaluation": 3, "training": 3, "data": 2, "core": 1, "models": 0}
+
+
+def test_imports_point_down_and_only_ros_imports_rclpy():
+    files = list(Path(depth_inpaint_ros.__file__).parent.glob("*/*.py"))
+    assert {path.parent.name for path in files} == set(LEVELS)
+    for path in files:
+        for node in ast.walk(ast.parse(path.read_text())):
+            if isinstance(node, ast.Import | ast.ImportFrom):
+                first, second, *_ = [*(getattr(node, "module", None) or node.names[0].name).split("."), ""]
+                assert first != "rclpy" or path.parent.name == "ros", path
+                if first == "depth_inpaint_ros" and second in LEVELS and second != path.parent.name:
+                    assert LEVELS[second] < LEVELS[path.parent.name], path
+
+
+def test_help_imports_nothing_heavy():
+    script = "import sys, depth_inpaint_ros.cli.main; assert not {'torch', 'numpy', 'cv2'} & set(sys.modules)"
+    subprocess.run([sys.executable, "-c", script], check=True)
