@@ -38,3 +38,5 @@ def one_line_errors() -> Iterator[None]:
         sys.exit(f"error: {error}")
     except ModuleNotFoundError as error:
         sys.exit(f"error: {_missing((error.name or '').partition('.')[0])}")
+    except ImportError as error:  # installed, but broken: most often for want of a system library
+        sys.exit(f"error: {sys.executable} cannot load {error.path or error.name}: {' '.join(str(error).split())}")
