@@ -39,7 +39,8 @@ def blobs(depth: np.ndarray, rng: Rng, category: int) -> np.ndarray:
     share = rng.uniform(*CATEGORIES[category])
     field = 0.3 * _bumps(rng, depth.shape, 2) + 0.7 * _bumps(rng, depth.shape, 6) + _bumps(rng, depth.shape, 16)
     field[rng.random(depth.shape) < 0.003] = np.inf
-    return field >= np.quantile(field, 1 - share, method="higher")
+    rank = int(np.ceil((field.size - 1) * (1 - share)))  # `np.quantile` names its methods otherwise in NumPy 1.21
+    return field >= np.partition(field, rank, None)[rank]
 
 
 def rims(depth: np.ndarray, rng: Rng, category: int) -> np.ndarray:
