@@ -24,7 +24,7 @@ class Fills:
     metres: np.ndarray
     confidence: np.ndarray
 
-    def where(self, keep: np.ndarray) -> "Fills":
+    def where(self, keep: np.ndarray | slice) -> "Fills":
         return Fills(self.index[keep], self.metres[keep], self.confidence[keep])
 
 

@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from depth_inpaint_ros.core.result import NO_FILLS, Fills
+from depth_inpaint_ros.core.result import Fills
 from depth_inpaint_ros.core.stillness import CELL, still_cells, thinned
 
 LIFETIME = 0.5
@@ -27,28 +27,44 @@ class Memory:
         self._stream: object = None
         self._stamp: float | None = None
         self._clock = 0.0
-        self._readings = self._output = np.empty((0, 0), np.float32)
-        self._fills, self._born, self._was_read = NO_FILLS, np.empty(0), np.empty(0, bool)
+        self._readings = np.empty((0, 0), np.float32)
+        self._forget(0)
 
-    def _advance(self, metres: np.ndarray, stamp: float | None, frame_id: str) -> np.ndarray | None:
-        """Takes in a frame, and returns its still cells, or None if it does not follow the last one."""
-        stream = (metres.shape, frame_id)
+    def _forget(self, pixels: int) -> None:
+        """The last frame, flattened. The last three hold only where it was filled."""
+        self._output, self._holes = np.zeros(pixels, np.float32), np.zeros(pixels, bool)
+        self._confidence, self._born, self._was_read = np.zeros(pixels, np.float32), np.zeros(pixels), np.zeros(pixels, bool)
+
+    def _advance(self, metres: np.ndarray, stamp: float | None, frame_id: str) -> np.ndarray:
+        """Takes in a frame, and returns where it is still. Nothing is, if it does not follow the last one."""
+        stream, (height, width) = (metres.shape, frame_id), metres.shape
         elapsed = FRAME_TIME if stamp is None or self._stamp is None else stamp - self._stamp
         before, follows = self._readings, stream == self._stream and 0 <= elapsed <= LIFETIME
         self._stream, self._stamp, self._readings = stream, stamp, thinned(metres)
-        self._clock += max(elapsed, FRAME_TIME) if follows else 0
-        return still_cells(before, self._readings) if follows else None
+        if not follows:
+            self._forget(metres.size)
+            return np.zeros(metres.size, bool)
+        self._clock += max(elapsed, FRAME_TIME)
+        return still_cells(before, self._readings).repeat(CELL, 1)[:, :width].repeat(CELL, 0)[:height].ravel()
 
-    def _recall(self, index: np.ndarray, last_frame: float) -> tuple[Fills, np.ndarray, np.ndarray]:
-        """The last output at `index`, when its evidence dates from, and whether that was a reading."""
-        confidence, born = np.full(len(index), READING_CONFIDENCE, np.float32), np.full(len(index), last_frame)
-        was_read = np.ones(len(index), bool)
-        if len(self._fills.index):
-            there = np.searchsorted(self._fills.index, index).clip(max=len(self._fills.index) - 1)
-            here = np.flatnonzero(self._fills.index[there] == index)
-            there = there[here]
-            confidence[here], born[here], was_read[here] = self._fills.confidence[there], self._born[there], self._was_read[there]
-        return Fills(index, self._output.take(index), confidence), born, was_read
+    def _weigh(self, new: Fills, wanted: np.ndarray, least: float, last_frame: float) -> Fills:
+        """Decides still pixels between their `new` guesses and the last output."""
+        index = new.index
+        old, remembered = self._output[index], self._holes[index]
+        confidence = np.where(remembered, self._confidence[index], np.float32(READING_CONFIDENCE))
+        born, was_read = np.where(remembered, self._born[index], last_frame), ~remembered | self._was_read[index]
+
+        doubt, allowed = 1 - new.confidence, 1 - least
+        newcomer = (old == 0) & (least > 0)
+        accepted = wanted & (new.confidence >= least) & ~(newcomer & (doubt > ENTRY * allowed))
+        alive = (old > 0) & (self._clock - born <= LIFETIME) & (confidence >= least)
+        agrees = alive & (np.abs(old - new.metres) < np.maximum(0.02, 0.015 * new.metres))
+        trusted = alive & was_read & (old < 1.05 * new.metres)  # a reading beats a guess, unless that is an obstacle
+        held = np.where(accepted, trusted & ~agrees, trusted | (agrees & (doubt <= EXIT * allowed)))
+
+        self._born[index], self._was_read[index] = np.where(held, born, self._clock), was_read & held
+        metres = np.where(agrees & accepted, old + STEADYING * (new.metres - old), np.where(held, old, new.metres))
+        return Fills(index, metres, np.where(held, confidence, new.confidence)).where(accepted | held)
 
     def fill(
         self,
@@ -61,28 +77,16 @@ class Memory:
         frame_id: str,
     ) -> Fills:
         """Fills `wanted` pixels whose `guess` has at least the confidence `least`, and any `holes` that memory can vouch for."""
-        last_frame, cells = self._clock, self._advance(metres, stamp, frame_id)
-        if cells is None:
-            self._output, self._fills = np.zeros_like(metres), NO_FILLS
-        index = np.flatnonzero(wanted | (holes & (self._output > 0)))
-        new, (old, born, was_read) = guess(index), self._recall(index, last_frame)
-        row, column = np.divmod(index.astype(np.int32), metres.shape[1])
-        still = np.zeros(len(index), bool) if cells is None else cells[row // CELL, column // CELL]
+        last_frame, still = self._clock, self._advance(metres, stamp, frame_id)
+        holes, wanted = holes.ravel(), wanted.ravel()
+        resting = np.flatnonzero(still & (wanted | (holes & (self._output > 0))))
+        guesses = guess(np.concatenate([resting, np.flatnonzero(wanted & ~still)]))
+        weighed = self._weigh(guesses.where(np.s_[: len(resting)]), wanted[resting], least, last_frame)
+        fresh = guesses.where(np.s_[len(resting) :])
+        fresh = fresh.where(fresh.confidence >= least)
+        self._born[fresh.index], self._was_read[fresh.index] = self._clock, False
 
-        doubt, allowed = 1 - new.confidence, 1 - least
-        newcomer = still & (old.metres == 0) & (least > 0)
-        accepted = wanted.take(index) & (new.confidence >= least) & ~(newcomer & (doubt > ENTRY * allowed))
-        alive = still & (old.metres > 0) & (self._clock - born <= LIFETIME) & (old.confidence >= least)
-        agrees = alive & (np.abs(old.metres - new.metres) < np.maximum(0.02, 0.015 * new.metres))
-        trusted = alive & was_read & (old.metres < 1.05 * new.metres)  # a reading beats a guess, unless that is an obstacle
-        held = np.where(accepted, trusted & ~agrees, trusted | (agrees & (doubt <= EXIT * allowed)))
-
-        depth = np.where(
-            agrees & accepted, old.metres + STEADYING * (new.metres - old.metres), np.where(held, old.metres, new.metres)
-        )
-        kept = accepted | held
-        self._fills = Fills(index, depth, np.where(held, old.confidence, new.confidence)).where(kept)
-        self._born, self._was_read = np.where(held, born, self._clock)[kept], (was_read & held)[kept]
-        self._output = metres.copy()
-        self._output.reshape(-1)[self._fills.index] = self._fills.metres
-        return self._fills
+        fills = Fills(*map(np.concatenate, zip(vars(weighed).values(), vars(fresh).values(), strict=True)))
+        self._output, self._holes = metres.flatten(), holes
+        self._output[fills.index], self._confidence[fills.index] = fills.metres, fills.confidence
+        return fills
