@@ -5,4 +5,4 @@ crop: 320
 batch: 4
 pixels: 3072
 learning_rate: 0.003
-steps: 3000
+steps: 8000

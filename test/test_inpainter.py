@@ -120,6 +120,12 @@ def test_views_and_byte_orders_give_the_plain_result(fast):
         assert np.array_equal(fast(other).depth, fast(depth).depth)
 
 
+@pytest.mark.parametrize(("size", "weights"), [((320, 288), "fast_fine"), ((640, 576), "fast")])
+def test_small_frames_are_seen_at_full_resolution(size, weights):
+    depth = speckled(room(1, *size))
+    assert np.array_equal(Inpainter()(depth).depth, Inpainter(weights=weights)(depth).depth)
+
+
 def test_higher_confidence_fills_a_subset(fast):
     depth = speckled(room(), 0.5)
     loose, strict = (fast.with_settings(min_confidence=least)(depth).depth > 0 for least in (0.5, 0.99))

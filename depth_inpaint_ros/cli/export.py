@@ -20,9 +20,9 @@ def export(
     refuse_existing(output, overwrite)
 
     from depth_inpaint_ros.models.standalone import standalone_onnx
-    from depth_inpaint_ros.models.weights import load_model, weights_path
+    from depth_inpaint_ros.models.weights import load_model, weights_for_frame, weights_path
 
-    _, frame = load_model(weights_path(settings.model, settings.weights))
+    _, frame = load_model(weights_path(settings.model, weights_for_frame(settings.model, settings.weights, width * height)))
     with staged(output) as draft:
         draft.write_bytes(standalone_onnx(frame, height, width, safest=settings.fill == "confident"))
     print(f"Saved {output}: depth -> filled, confidence; float32 metres of shape (1, 1, {height}, {width})")

@@ -44,12 +44,21 @@ class Inpainter:
 
         self.device = resolve_device(self.settings.device)
         self.architecture, frame = load_model(weights_path(model, self.settings.weights))
-        self._runner, self._lock, self._memory = self._make_runner(frame), threading.Lock(), Memory()
+        self._runners = {self.settings.weights: self._make_runner(frame)}
+        self._lock, self._memory = threading.Lock(), Memory()
 
     def _make_runner(self, frame: "Frame") -> "Runner":
         from depth_inpaint_ros.core.runners import tuned_runner
 
         return tuned_runner(frame, self.device)
+
+    def _plan(self, height: int, width: int) -> "Plan":
+        from depth_inpaint_ros.models.weights import load_model, weights_for_frame, weights_path
+
+        weights = weights_for_frame(self.settings.model, self.settings.weights, height * width)
+        if weights not in self._runners:
+            self._runners[weights] = self._make_runner(load_model(weights_path(self.settings.model, weights))[1])
+        return self._runners[weights].plan(height, width)
 
     def with_settings(self, **changes: Any) -> "Inpainter":
         """Another inpainter, with no memory of past frames. It shares the loaded model if that stays the same."""
@@ -63,7 +72,7 @@ class Inpainter:
     def warm_up(self, height: int, width: int) -> None:
         """Compiles for a size now, so that its first frame is not late."""
         with self._lock:
-            self._guess(self._runner.plan(height, width), np.zeros(1, np.intp), width)
+            self._guess(self._plan(height, width), np.zeros(1, np.intp), width)
 
     def __call__(self, depth: np.ndarray, stamp: float | None = None, frame_id: str = "") -> Result:
         """Fills a (height, width) array of uint16 millimetres or float32 metres.
@@ -82,7 +91,7 @@ class Inpainter:
         least = settings.min_confidence if settings.fill == "confident" else 0.0
 
         with self._lock:
-            plan = self._runner.plan(*depth.shape)
+            plan = self._plan(*depth.shape)
             metres = write_metres(depth, blank, plan.depth)
             guess = partial(self._guess, plan, width=depth.shape[1])
             if settings.temporal == "on" or (settings.temporal == "auto" and stamp is not None):
@@ -113,7 +122,7 @@ class Inpainter:
         """Surveys the frame again, so that frames whose delta nobody reads pay nothing for it."""
         blank = unusable(depth, holes) | holes
         with self._lock:
-            plan = self._runner.plan(*depth.shape)
+            plan = self._plan(*depth.shape)
             metres = write_metres(depth * ~holes, blank, plan.depth)
             plan.survey()
             estimate = cv2.resize(np.exp(plan.estimate()), plan.depth.shape[::-1], interpolation=cv2.INTER_NEAREST)

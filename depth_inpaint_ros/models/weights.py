@@ -20,6 +20,12 @@ FORMAT_VERSION = 1
 METADATA_KEY = "depth_inpaint_ros"
 TRAINER_PREFIX = "trainer."
 """A checkpoint is a weights file that also has tensors under this prefix."""
+SMALL_FRAME = 320 * 320
+
+
+def weights_for_frame(model: str, weights: str, pixels: int) -> str:
+    """A small frame has no detail to spare and is quick anyway, so by default `fast` sees it at full resolution."""
+    return weights or ("fast_fine" if model == "fast" and pixels <= SMALL_FRAME else "")
 
 
 def weights_path(model: str, weights: str) -> Path:
