@@ -11,6 +11,7 @@ import typer
 
 from depth_inpaint_ros.core.settings import Settings, descriptions
 from depth_inpaint_ros.errors import InpaintError
+from depth_inpaint_ros.files import shipped
 from depth_inpaint_ros.models.registry import MODELS
 
 Topic = Annotated[str, typer.Option(help="The depth topic, if a bag has several.")]
@@ -56,10 +57,11 @@ def model_settings(models: str, settings: Settings) -> dict[str, dict[str, Any]]
     """Settings for each entry of a `--models` list. Without a list: the chosen model or weights, or else all five."""
     chosen = settings.weights or (settings.model if settings.model != Settings.model else "")
     names = listed(models) or ([chosen] if chosen else list(MODELS))
+    known = dict.fromkeys([*MODELS, *(path.stem for path in shipped("weights").glob("*.safetensors"))])
     if unknown := [
-        name for name in names if name not in MODELS and not name.endswith(".safetensors") and not Path(name).is_file()
+        name for name in names if name not in known and not name.endswith(".safetensors") and not Path(name).is_file()
     ]:
-        raise InpaintError(f"unknown model {unknown[0]!r}; choose from {', '.join(MODELS)}, or give a weights file")
+        raise InpaintError(f"unknown model {unknown[0]!r}; choose from {', '.join(known)}, or give a weights file")
     return {name: vars(settings) | ({"model": name, "weights": ""} if name in MODELS else {"weights": name}) for name in names}
 
 

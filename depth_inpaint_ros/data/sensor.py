@@ -60,6 +60,10 @@ class Sensor:
         """Noise at each scale of `CELLS`."""
         return [bank[tuple(torch.randint(768, (2, self.count), device=self.device))] for bank in self.banks]
 
+    def angle(self, favourites: int) -> Tensor:
+        """For each image, half the time one of `favourites` directions that line up with the image, and otherwise any."""
+        return ((favourites * self.draw()).floor() + (self.draw() < 0.5) * self.draw()) * 2 * math.pi / favourites
+
     def ramp(self, angle: Tensor) -> Tensor:
         return self.x * angle.cos() + self.y * angle.sin()
 
@@ -90,17 +94,17 @@ class Sensor:
         faces = (luck[..., 1:] < 0.12 * draw()) & (draw() < 0.3)
         lost = (things | faces).flatten(1).gather(1, surface.flatten(1).long()).view_as(surface) & (surface > 0)
         patches = 0.5 * draw() * fields[1] + fields[4] > 0.8 - 2 * draw()
-        quarter = (4 * draw()).floor() * math.pi / 2 + (draw() < 0.5) * draw() * 2
-        sides = (self.ramp(quarter) * (5 + 9 * draw()) + 7 * draw()).sin() > 0
+        sides = (self.ramp(self.angle(4)) * (5 + 9 * draw()) + 7 * draw()).sin() > 0
         return lost & torch.where(draw() < 0.5, patches, sides)
 
     def flanks(self, log: Tensor, fields: list[Tensor]) -> Tensor:
         """One side of whatever stands in front. Unlike `dark`, this needs no surface ids, so real frames get it too."""
         reach, (height, width) = 40, log.shape[1:]
         windows = F.pad(log, (reach,) * 4, value=-9.0).unfold(1, height, 1).unfold(2, width, 1)
-        row, column = torch.randint(2 * reach + 1, (2, self.count), device=self.device)
+        angle, width_lost = self.angle(4), 4 + (reach - 4) * self.draw() ** 1.5
+        row, column = ((reach + width_lost * axis).round().long().flatten() for axis in (angle.sin(), angle.cos()))
         behind = windows[torch.arange(self.count, device=self.device), row, column] - log > 0.2 + 0.2 * self.draw()
-        return behind & (fields[4].flip(1) > 0.3 - 4 * self.draw()) & (self.draw() < 0.3)
+        return behind & (fields[4].flip(1) > 0.3 - 6 * self.draw()) & (self.draw() < 0.55)
 
     def wide(self, log: Tensor, fields: list[Tensor]) -> Tensor:
         """Large blanks: out of range, swallowed whatever lies there, or outside the lit area."""
@@ -110,8 +114,7 @@ class Sensor:
         holes |= (fields[4] + 0.1 * fields[2] + 0.05 * fields[1] > 1.4 - 1.2 * draw()) & (draw() < 0.12)
         ragged, bordered = 0.02 * draw() * fields[2], draw() < 0.35
         for _ in range(2):
-            angle = (8 * draw()).floor() * math.pi / 4 + (draw() < 0.5) * (draw() - 0.5)
-            holes |= (self.ramp(angle) + ragged > 1.05 - 0.45 * draw()) & bordered
+            holes |= (self.ramp(self.angle(8)) + ragged > 1.05 - 0.45 * draw()) & bordered
         return holes
 
     def scattered(self, fields: list[Tensor]) -> Tensor:

@@ -14,8 +14,8 @@ from depth_inpaint_ros.models.prefills import nearest_fill, smooth_fill
 
 ALIGNMENT = 64
 VOTES = 6
-COST_OF_BEHIND = 2.5
-"""Showing an obstacle as free space counts this many times over against a far depth's confidence."""
+MOST_RISK, RISK_PENALTY = 0.015, 0.15
+"""A depth with a greater chance to show an obstacle as free space loses this much confidence, and so fails the default gate."""
 
 
 class Frame(nn.Module):
@@ -132,6 +132,6 @@ class ChoiceFrame(Frame):
     def choose(self, pixels: Tensor, *surveyed: Tensor) -> Tensor:
         guesses = self.guess(pixels, *surveyed)
         depth, chance = guesses.log_depth.exp(), guesses.logits.sigmoid()
-        safety = chance[0].minimum(1 - COST_OF_BEHIND * chance[2]).clamp_min(0)
+        safety = (chance[0] - RISK_PENALTY * (chance[2] > MOST_RISK)).clamp_min(0)
         nearer = (depth[1] < 0.95 * depth[0]) & (chance[1] > safety)
         return torch.stack([depth[0], chance[0], torch.where(nearer, depth[1], depth[0]), torch.where(nearer, chance[1], safety)])
