@@ -2,9 +2,10 @@
 model: fast
 init: fast_fine
 freeze_norms: true
-rooms: 2400
+rooms: 6000
 real_share: 0.375
 batch: 8
-learning_rate: 0.0025
-network_rate: 0.22
-steps: 12000
+learning_rate: 0.002
+network_rate: 0.25
+steps: 42000
+save_every: 2000

@@ -5,5 +5,5 @@ crop: 320
 batch: 4
 pixels: 3072
 learning_rate: 0.003
-steps: 3600
+steps: 7000
 adversarial: 0.02

@@ -5,4 +5,4 @@ crop: 256
 batch: 4
 pixels: 3072
 learning_rate: 0.003
-steps: 2400
+steps: 5000

@@ -83,7 +83,7 @@ class Sensor:
         disparity = 25 * draw() ** 2 / depth.clamp_min(0.2)
         landing = torch.arange(depth.shape[2], device=self.device) - disparity
         shadow = landing.flip(2).cummin(2).values.flip(2) < landing - 0.5
-        return dropped | (shadow & (depth > 0) & (draw() < 0.15))
+        return dropped | (shadow & (depth > 0) & (draw() < 0.08))
 
     def dark(self, surface: Tensor, fields: list[Tensor]) -> Tensor:
         """Objects and faces that return too little light: all over, in patches, or on one side."""

@@ -14,7 +14,7 @@ from depth_inpaint_ros.models.prefills import nearest_fill, smooth_fill
 
 ALIGNMENT = 64
 VOTES = 6
-MOST_RISK, RISK_PENALTY = 0.015, 0.15
+MOST_RISK, RISK_PENALTY = 0.04, 0.15
 """A depth with a greater chance to show an obstacle as free space loses this much confidence, and so fails the default gate."""
 
 
