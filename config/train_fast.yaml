@@ -1,11 +1,12 @@
-# Remakes weights/fast.safetensors, given the --data that weights/README.md lists.
+# Remakes weights/fast.safetensors, given the --data that weights/README.md lists
+# and --init runs/fast_start/weights.safetensors. Its large crops prepare the network for whole frames.
 model: fast
-init: fast_fine
+init: fast
 freeze_norms: true
-rooms: 6000
-real_share: 0.375
-batch: 8
-learning_rate: 0.002
-network_rate: 0.25
-steps: 42000
-save_every: 2000
+real_share: 0.34
+crop: 448
+batch: 3
+pixels: 5400
+learning_rate: 0.001
+network_rate: 0.2
+steps: 5000

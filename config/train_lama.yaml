@@ -1,8 +1,12 @@
-# Remakes weights/lama.safetensors, given the --data that weights/README.md lists.
+# Remakes weights/lama.safetensors, given the --data that weights/README.md lists
+# and --init runs/lama_start/weights.safetensors. Its large crops prepare the network for whole frames.
 model: lama
 width: 0.125
-crop: 256
-batch: 4
-pixels: 3072
-learning_rate: 0.003
-steps: 5000
+init: lama
+freeze_norms: true
+rooms: 600
+crop: 384
+batch: 2
+pixels: 6144
+learning_rate: 0.0015
+steps: 2600
