@@ -17,10 +17,9 @@ settings.register_profile("quick", derandomize=True, deadline=None, max_examples
 settings.load_profile("quick")
 
 
-@pytest.fixture(scope="session", params=["", "fast"], ids=["default", "half_resolution"])
-def fast(request):
-    """The default, and the weights that it uses on all but small frames."""
-    return Inpainter(weights=request.param, device="cpu")
+@pytest.fixture(scope="session")
+def fast():
+    return Inpainter(device="cpu")
 
 
 @pytest.fixture

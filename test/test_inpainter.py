@@ -15,6 +15,12 @@ from depth_inpaint_ros.core.wide_holes import wide_holes
 SIDES = st.integers(1, 128)
 
 
+@pytest.fixture(scope="module", params=["", "fast"], ids=["default", "half_resolution"])
+def fast(request):
+    """The default, and the weights that it uses on all but small frames."""
+    return Inpainter(weights=request.param, device="cpu")
+
+
 @given(
     SIDES,
     st.integers(1, 64),
