@@ -1,8 +1,9 @@
-PYTHON ?= python3
+# A sourced ROS 2 needs its own Python, which .python-version must not override. Else rclpy's wheels stop at that version.
+PYTHON ?= $(if $(ROS_DISTRO),$(shell cd / && python3 -c 'import sys; print(sys.executable)'),\
+	$(or $(shell command -v python$(file < .python-version)),python3))
 # More extras for the tests, as in EXTRAS=mapping,realsense. Tests of an extra that is missing are skipped.
 EXTRAS ?=
 PIP := .venv/bin/python -m pip install --quiet
-TORCH := torch==2.13.0
 WHEELS := https://download.pytorch.org/whl
 # The GPU's compute capability, as in 86. Empty with no NVIDIA GPU, and on a Jetson, whose PyTorch comes from NVIDIA.
 GPU := $(shell test -e /etc/nv_tegra_release || nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null \
@@ -32,12 +33,12 @@ $(DONE)-venv:
 	$(PIP) --upgrade pip
 	touch $@
 
-# PyPI's build brings gigabytes of CUDA, and has no kernels below compute capability 7.5.
+# PyPI's build brings gigabytes of CUDA, and has no kernels below compute capability 7.5. It serves where no other is in reach.
 $(DONE)-torch: $(DONE)-venv
 ifeq ($(GPU),)
-	$(PIP) --no-deps --no-index $(TORCH)+cpu 2>/dev/null || $(PIP) --no-deps --index-url $(WHEELS)/cpu $(TORCH)
+	$(PIP) --no-deps --retries 1 --index-url $(WHEELS)/cpu torch || $(PIP) torch
 else
-	$(PIP) $(TORCH) $(shell test $(GPU) -ge 75 || echo --index-url $(WHEELS)/cu126)
+	$(PIP) torch $(shell test $(GPU) -ge 75 || echo --index-url $(WHEELS)/cu126)
 endif
 	touch $@
 

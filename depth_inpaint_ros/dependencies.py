@@ -1,7 +1,7 @@
 """What pip installs: the base and, for each extra, its modules and their requirements. setup.py reads this file."""
 
 # PyTorch brings setuptools. colcon needs one below 80, and those fail beside Ubuntu 22.04's packaging 21.3.
-_TORCH = {"torch": ["torch>=2.6,<2.15", "setuptools<80", "packaging>=24.2"], "onnx": ["onnx>=1.16"]}
+_TORCH = {"torch": ["torch>=2.6,<2.17", "setuptools<80", "packaging>=24.2"], "onnx": ["onnx>=1.16"]}
 _RECORDINGS = {
     "av": ["av>=16"],
     "backports": ['backports.zstd; python_version < "3.14"'],

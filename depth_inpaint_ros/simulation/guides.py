@@ -58,7 +58,7 @@ def photographed(colour: np.ndarray, rng: Rng, generated: bool) -> np.ndarray:
     """Another exposure and palette. A generated image is also blurred, noisy and a few pixels off, as real ones are."""
     if generated:
         colour = cv2.GaussianBlur(colour, (0, 0), rng.uniform(0.3, 1.3))
-        colour = _with_noise(shifted(colour, rng, rng.choice((0, 0, 1, 2, 4))), rng, rng.uniform(0, 3))
+        colour = _with_noise(shifted(colour, rng, int(rng.choice((0, 0, 1, 2, 4)))), rng, rng.uniform(0, 3))
     mixing = np.full((3, 3), 1 / 3) if rng.random() < 0.05 else np.eye(3)[rng.permutation(3)]
     return cv2.transform(colour, mixing * log_uniform(rng, 0.6, 1.3))
 

@@ -94,7 +94,7 @@ def _measured(sight: causes.Sight) -> np.ndarray:
     if rng.random() < 0.4:
         blended = (sight.noise(14) > sight.uniform(-1.5, 1.5)) * (0.7 + 0.3 * sight.noise(1)).clip(0, 1)
         metres = metres + blended * (cv2.blur(metres, (2, 2)) - metres)
-    metres = metres + sight.noise(rng.choice((1, 1, 5))) * np.float32(rng.random() ** 2) * (0.002 + 0.0008 * metres**2)
+    metres = metres + sight.noise(int(rng.choice((1, 1, 5)))) * np.float32(rng.random() ** 2) * (0.002 + 0.0008 * metres**2)
     if rng.random() < 0.2:
         steps = np.float32(log_uniform(rng, 300, 900))
         metres = steps / np.rint(steps / metres)
@@ -129,7 +129,7 @@ def capture(scene: Scene, rng: Rng, cause: str = "", guided: bool | None = None)
 
     caused = CAUSES[cause].lose(sight)
     if thin is not None and cause == "dark":
-        caused = caused | (thin & (sight.noise(rng.choice((40, 80))) > sight.uniform(-0.8, 0.4)))
+        caused = caused | (thin & (sight.noise(int(rng.choice((40, 80)))) > sight.uniform(-0.8, 0.4)))
     lost = caused | (sight.noise(1) > sight.uniform(2.2, 6))
     if generated and rng.random() < 0.45:
         lost |= causes.outlines(sight)

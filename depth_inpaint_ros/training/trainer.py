@@ -62,7 +62,7 @@ class Trainer:
         self.architecture = start.architecture if start else recipe.architecture
         self.model = build_model(start).requires_grad_() if start else self.architecture.build()
         self.objective = self._objective().to(self.fabric.device)
-        self.objective.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.objective.to(memory_format=torch.channels_last)
         self.optimisers = self.objective.optimisers()
         self.rates = [[group["lr"] for group in optimiser.param_groups] for optimiser in self.optimisers]
         if checkpoint:

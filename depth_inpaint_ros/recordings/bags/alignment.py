@@ -90,7 +90,7 @@ def _is_plainly_named(topic: str, depth_topic: str) -> bool:
 def _black_in_holes(depth: Camera, guide: Camera) -> bool:
     holes = ~(depth.image > 0)
     black = np.atleast_3d(guide.image)[..., :3].max(axis=2) == 0
-    return LEAST_HOLES <= holes.sum() < holes.size and black[holes].mean() > 0.9 and black[~holes].mean() < 0.1
+    return bool(LEAST_HOLES <= holes.sum() < holes.size and black[holes].mean() > 0.9 and black[~holes].mean() < 0.1)
 
 
 def _rectified_alike(depth: Camera, guide: Camera) -> bool:
