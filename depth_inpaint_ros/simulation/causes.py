@@ -10,6 +10,7 @@ from functools import cached_property
 import cv2
 import numpy as np
 
+from depth_inpaint_ros.simulation.holes import in_shadow
 from depth_inpaint_ros.simulation.noise import Rng, field, log_uniform
 from depth_inpaint_ros.simulation.raycast import FACES
 from depth_inpaint_ros.simulation.scenes import THINGS
@@ -77,6 +78,23 @@ def rims(sight: Sight) -> np.ndarray:
     return _ragged(distance < sight.uniform(1.5, 8) * (1 + unevenness), sight)
 
 
+def fringes(sight: Sight) -> np.ndarray:
+    """A stereo camera's window straddles an edge. It fails in patches, which lie now on this side and now on that."""
+    edges = (sight.step > sight.uniform(0.03, 0.1)) & (sight.noise(40) > sight.uniform(-1.5, 0.7))
+    distance = cv2.distanceTransform((~edges).view(np.uint8), cv2.DIST_L2, 5)
+    farther = np.tanh(40 * (sight.log - cv2.blur(sight.log, (21, 21))))
+    lean = np.tanh(sight.uniform(-0.5, 1) + sight.noise(80)) * farther
+    return _ragged(distance < sight.uniform(2, 9) * (1 + lean + 0.3 * sight.noise(14)), sight, share=0.9)
+
+
+def grazing(sight: Sight) -> np.ndarray:
+    """Surfaces seen nearly edge-on, such as a shelf's top or the sides of round things, return too little."""
+    off_edges = (sight.metres > 0) & (sight.step < sight.uniform(0.04, 0.12))
+    smooth = cv2.blur(cv2.medianBlur(sight.step * off_edges, 5), (5, 5))
+    lost = sight.highest(smooth * (1 + 0.15 * sight.noise(14).clip(-3, 3)), log_uniform(sight.rng, 0.02, 0.15))
+    return _ragged(lost, sight, share=0.7)
+
+
 def far(sight: Sight, most: float = 0.65) -> np.ndarray:
     """The end of the range, with a speckled border."""
     border = sight.uniform(0, 0.035) * sight.noise(sight.rng.choice((1, 2.5, 2.5))) + sight.uniform(0, 0.05) * sight.noise(40)
@@ -89,9 +107,8 @@ def shadows(sight: Sight) -> np.ndarray:
     metres = np.ascontiguousarray(np.rot90(sight.metres, turns))
     typical = np.float32(metres.sum() / max(np.count_nonzero(metres), 1))
     disparity = np.float32(log_uniform(sight.rng, 6, 40)) * typical / np.maximum(metres, 0.1)
-    landing = np.where(metres > 0, np.arange(metres.shape[1], dtype=np.float32) - disparity, np.float32(1e6))
-    lost = np.minimum.accumulate(landing[:, ::-1], 1)[:, ::-1] < landing - 0.5
-    return _ragged(np.ascontiguousarray(np.rot90(lost, -turns)), sight)
+    lost = in_shadow(np.where(metres > 0, disparity, -np.inf))
+    return _ragged(np.ascontiguousarray(np.rot90(lost, -turns)), sight, share=0.35)
 
 
 def flanks(sight: Sight) -> np.ndarray:
@@ -104,11 +121,13 @@ def flanks(sight: Sight) -> np.ndarray:
     return _ragged((beside - sight.log > sight.uniform(0.15, 0.4)) & (sight.noise(80) > sight.uniform(-9, 0)), sight)
 
 
-def _ragged(lost: np.ndarray, sight: Sight) -> np.ndarray:
-    """A quarter of the time, with the frayed border of a stereo camera's holes."""
-    if sight.rng.random() < 0.75:
+def _ragged(lost: np.ndarray, sight: Sight, share: float = 0.25) -> np.ndarray:
+    """That `share` of the time, with the frayed or lobed border of a stereo camera's holes."""
+    if sight.rng.random() >= share:
         return lost
-    return cv2.blur(lost.astype(np.float32), (5, 5)) > (0.35 + 0.15 * sight.noise(5)).clip(0.03, 0.9)
+    side, fraying = int(sight.rng.choice((5, 5, 7, 9))), sight.uniform(0.1, 0.25)
+    level = 0.35 + fraying * sight.noise(5) + sight.uniform(0, 0.1) * sight.noise(2.5)
+    return cv2.blur(lost.astype(np.float32), (side, side)) > level.clip(0.03, 0.9)
 
 
 def weak(sight: Sight) -> np.ndarray:

@@ -21,14 +21,16 @@ class Cause(NamedTuple):
 
 CAUSES = {
     "blobs": Cause(causes.blobs, 0.19),
-    "rims": Cause(causes.rims, 0.11),
-    "far": Cause(causes.far, 0.08),
-    "shadows": Cause(causes.shadows, 0.14),
-    "flanks": Cause(causes.flanks, 0.15),
+    "rims": Cause(causes.rims, 0.125),
+    "fringes": Cause(causes.fringes, 0.035),
+    "grazing": Cause(causes.grazing, 0.04),
+    "far": Cause(causes.far, 0.07),
+    "shadows": Cause(causes.shadows, 0.12),
+    "flanks": Cause(causes.flanks, 0.13),
     "weak": Cause(causes.weak, 0.12),
-    "glare": Cause(causes.glare, 0.08),
-    "dark": Cause(causes.dark, 0.04),
-    "spots": Cause(causes.spots, 0.05),
+    "glare": Cause(causes.glare, 0.06),
+    "dark": Cause(causes.dark, 0.035),
+    "spots": Cause(causes.spots, 0.035),
     "speckle": Cause(causes.speckle, 0.02),
     "outlines": Cause(causes.outlines, 0.02),
 }
