@@ -2,11 +2,11 @@
 model: fast
 init: fast
 freeze_norms: true
-rooms: 2400
+rooms: 600
 real_share: 0.45
 batch: 10
-pixels: 1200
-learning_rate: 0.0007
-network_rate: 0.25
-steps: 3200
-seed: 4
+pixels: 1300
+learning_rate: 0.0004
+network_rate: 0.4
+steps: 1800
+seed: 38

@@ -3,10 +3,11 @@ model: lama
 width: 0.125
 init: lama
 freeze_norms: true
-rooms: 2400
+rooms: 600
 real_share: 0.45
 batch: 8
 pixels: 1200
-learning_rate: 0.0008
-network_rate: 0.7
-steps: 1200
+learning_rate: 0.0006
+network_rate: 0.8
+steps: 1400
+seed: 4

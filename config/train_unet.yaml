@@ -3,10 +3,11 @@ model: unet
 width: 0.125
 init: unet
 freeze_norms: true
-rooms: 2400
+rooms: 600
 real_share: 0.45
 batch: 8
 pixels: 1200
-learning_rate: 0.0008
-network_rate: 0.7
-steps: 2200
+learning_rate: 0.0006
+network_rate: 0.8
+steps: 1800
+seed: 5

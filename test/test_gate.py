@@ -8,22 +8,25 @@ from hypothesis import strategies as st
 from scenes import noisy, room, wall
 
 from depth_inpaint_ros import Settings, Validity
+from depth_inpaint_ros.core import proposals
 from depth_inpaint_ros.core.fills import Fills
 from depth_inpaint_ros.core.gate import Gate
 from depth_inpaint_ros.core.lit_area import lit_area
 from depth_inpaint_ros.core.readings import Readings
 from depth_inpaint_ros.core.wide_holes import wide_holes
+from depth_inpaint_ros.runtimes.cpu import CpuSession
 from depth_inpaint_ros.simulation.holes import hidden_pixels
 
 SIZE = (640, 640)
 ROW, COLUMN = np.indices(SIZE)
 
 
-def admitted(depth, millimetres, risk=0.03, **settings):
+def admitted(depth, millimetres, risk=0.05, **settings):
     """Where the gate lets that depth through."""
     gate = Gate(Readings.of(depth), Settings(**settings), rated=True)
-    index = np.flatnonzero(gate.worth_deciding)
-    fills = Fills(index, *(np.full(len(index), value, np.float32) for value in (millimetres / 1000, 0.972, risk)))
+    index = gate.worth_deciding
+    metres = np.broadcast_to(millimetres / 1000, depth.shape).take(index)
+    fills = Fills(index, *(np.full(len(index), value, np.float32) for value in (metres, 0.972, risk)))
     passed = np.zeros(depth.shape, bool)
     passed.ravel()[index] = gate.admits(fills)
     return passed
@@ -64,6 +67,35 @@ def test_the_rules_let_a_surface_grow_two_pixels_and_paint_nothing_behind_it():
     depth, dark = box_with_dark_side(12)
     assert admitted(depth, 1000)[300, 250:262].tolist() == [False] * 10 + [True] * 2
     assert not admitted(depth, 3000)[dark].any() and not admitted(depth, 2000).any()
+
+
+@pytest.mark.parametrize("band", range(3, 9))
+@pytest.mark.parametrize("shift", range(2))
+def test_the_far_shore_of_a_dark_side_is_not_painted_behind_either(band, shift):
+    depth, dark = (np.roll(image, shift, 1) for image in box_with_dark_side(band))
+    assert not admitted(depth, 3000)[dark].any()
+
+
+@pytest.mark.parametrize("turns", range(4))
+def test_a_hole_in_a_steep_floor_is_not_taken_for_a_step(turns):
+    floor = np.rot90(1e6 / (200 + 2.0 * np.maximum(ROW - 200, 0)), turns)
+    hole = np.rot90((np.abs(ROW - 250) < 14) & (np.abs(COLUMN - 320) < 100), turns)
+    depth = np.ascontiguousarray(noisy(floor, hole))
+    assert admitted(depth, floor)[hole].mean() > 0.95
+    assert not admitted(depth, 0.6 * floor)[hole].any() and not admitted(depth, 1.5 * floor)[hole].any()
+
+
+def test_a_thing_far_before_its_background_grows_one_pixel_into_its_shadow():
+    depth, _ = box_with_dark_side(16)
+    depth[depth > 2000] += 2000
+    assert admitted(depth, 1000)[300, 250:266].tolist() == [False] * 15 + [True]
+
+
+def test_a_slanted_surface_does_not_grow_sideways():
+    table = 1e6 / (600 + 1.0 * ROW)
+    shadow = (COLUMN >= 301) & (COLUMN < 330)
+    depth = noisy(np.where(COLUMN < 301, table, 4000), shadow)
+    assert not admitted(depth, table)[:, 303:].any()
 
 
 def test_a_low_min_confidence_readmits_no_risky_fill():
@@ -110,6 +142,20 @@ def test_a_thin_outline_closes_on_real_surfaces(fast):
     fills = fast(noisy(np.where(radius < 100, 2000, 4000), outline)).depth[outline].astype(int)
     assert (fills > 0).mean() >= 0.9
     assert ((fills > 0) & (np.abs(fills - 2000) > 40) & (np.abs(fills - 4000) > 80)).mean() <= 0.01
+
+
+def test_settling_outlines_without_the_chooser_saves_work_and_moves_no_fill(fast, monkeypatch):
+    asked, choose = [], CpuSession.choose
+    monkeypatch.setattr(CpuSession, "choose", lambda self, rows, columns: asked.append(len(rows)) or choose(self, rows, columns))
+    radius = np.hypot(ROW - 320, COLUMN - 320)
+    outline = (radius >= 100) & (radius < 102)
+    inpainter, depth = fast.with_settings(device="cpu"), noisy(np.where(radius < 100, 2000, 2800), outline)
+    quick = inpainter(depth).depth[outline]
+    monkeypatch.setattr(proposals, "SAFE_OUTLINE", 0)
+    thorough = inpainter(depth).depth[outline]
+    both = (quick > 0) & (thorough > 0)
+    assert asked[0] < asked[1] and both.mean() > 0.5
+    assert (np.abs(quick[both] - thorough[both].astype(int)) < 40).mean() > 0.95
 
 
 @pytest.mark.parametrize("false", [60, 30000, 65535])

@@ -31,7 +31,7 @@ class Stream:
         self.frames += 1
         readings = Readings.of(depth)
         gate = Gate(readings, self.settings, rated=True)
-        index = np.flatnonzero(gate.worth_deciding)
+        index = gate.worth_deciding
         proposed = Fills(index, *(np.full(len(index), value, np.float32) for value in (millimetres / 1000, confidence, 0)))
         observation = Observation(depth, self.frames / 30 if stamp is None else stamp, frame_id)
         metres = self.recent.steady(observation, readings, proposed, gate).metres

@@ -75,7 +75,7 @@ def test_a_short_run_lowers_the_loss_and_its_weights_load(tmp_path, model, prese
         ),
         (
             {"model": "gan", "adversarial": 0.1, "crop": 128},
-            {"symmetry", "estimate", "certainty", "likeliest", "nearest", "confidence", "adversarial", "critic"},
+            {"symmetry", "estimate", "certainty", "exposure", "likeliest", "nearest", "confidence", "adversarial", "critic"},
         ),
     ],
 )

@@ -1,7 +1,8 @@
 import hashlib
 import json
 import sys
-from dataclasses import replace
+import zlib
+from dataclasses import asdict, replace
 
 import numpy as np
 import pytest
@@ -13,8 +14,9 @@ from scenes import holed_wall, room, speckled
 from depth_inpaint_ros import Inpainter, InpaintError, Validity
 from depth_inpaint_ros.files import shipped
 from depth_inpaint_ros.models.building import arrays_of, build_model
+from depth_inpaint_ros.models.export import stage_graphs
 from depth_inpaint_ros.models.registry import Architecture
-from depth_inpaint_ros.models.weights import METADATA_KEY, Weights, read_weights, save_weights, weights_path
+from depth_inpaint_ros.models.weights import FORMAT_VERSION, METADATA_KEY, Weights, read_weights, save_weights, weights_path
 from depth_inpaint_ros.training.recipe import Recipe
 from depth_inpaint_ros.training.trainer import Trainer
 
@@ -56,6 +58,25 @@ def test_version_1_weights_open_whole(tmp_path, model, frame):
     assert np.abs(inpainter(depth).depth - inpainter(depth, guide=depth * 0 + 9).depth.astype(int)).max() <= 1
 
 
+def test_version_2_weights_open_whole_and_need_no_pytorch(tmp_path, monkeypatch):
+    architecture = Architecture("fast", 0.125, triage=True)
+    model = architecture.build().eval()
+    described = {name: value for name, value in asdict(architecture).items() if name not in ("context", "mask_reach")}
+    tensors = {name: array.copy() for name, array in arrays_of(model).items()}
+    graphs = {f"graph.{name}": np.frombuffer(zlib.compress(graph), np.uint8) for name, graph in stage_graphs(model).items()}
+    stored = tensors | graphs
+    content = json.dumps(described, sort_keys=True).encode() + b"".join(stored[name].tobytes() for name in sorted(stored))
+    header = {"version": 2, "architecture": described, "training": {}, "sha256": hashlib.sha256(content).hexdigest()}
+    save_file(stored, tmp_path / "w", {METADATA_KEY: json.dumps(header)})
+
+    opened = arrays_of(build_model(read_weights(tmp_path / "w")))
+    assert opened.keys() == tensors.keys() and all(np.array_equal(opened[name], tensors[name]) for name in tensors)
+    monkeypatch.setitem(sys.modules, "torch", None)
+    inpainter = Inpainter(weights=tmp_path / "w", device="cpu", min_confidence=0)
+    assert (inpainter(holed_wall()).depth >= holed_wall()).all()
+    assert abs(int(inpainter.with_settings(fill="all")(holed_wall(2000)).depth[52, 72]) - 2000) < 40
+
+
 def test_a_version_1_checkpoint_resumes_with_its_optimiser(tmp_path):
     recipe = {"model": "fast", "width": 0.125, "rooms": 2, "steps": 3, "batch": 2, "crop": 64}
     write_version_1(tmp_path / "checkpoint.safetensors", "fast", "choice", recipe | {"stride": 2})
@@ -95,7 +116,7 @@ def test_damaged_weights_are_refused(tmp_path):
             read_weights(path)
     header = json.loads(safe_open(good, "np").metadata()[METADATA_KEY])
     wider = {"architecture": header["architecture"] | {"width": 4}}
-    for changes, cause in ((None, "names no architecture"), ({"version": 3}, "newer"), (wider, "checksum")):
+    for changes, cause in ((None, "names no architecture"), ({"version": FORMAT_VERSION + 1}, "newer"), (wider, "checksum")):
         save_file(load_file(good), path, changes and {METADATA_KEY: json.dumps(header | changes)})
         with pytest.raises(InpaintError, match=cause):
             read_weights(path)

@@ -3,12 +3,15 @@
 Images are uint16 depth with 0 for none. Most are of cells of 2x2 pixels.
 """
 
+from functools import cache
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
+from depth_inpaint_ros.core.correctness import BEHIND
 from depth_inpaint_ros.core.fills import squares
+from depth_inpaint_ros.core.slopes import Slopes
 from depth_inpaint_ros.models.inputs import nearest_pooled, pool
 
 CELL = 2
@@ -27,6 +30,7 @@ SLIT_WINDOW, SLIT_SHARE = 15, 0.4
 """A hole is thin where at most that share of so many cells a side has holes. Denser speckle would join up into one."""
 
 
+@cache
 def _square(reach: int) -> np.ndarray:
     return np.ones((2 * reach + 1,) * 2, np.uint8)
 
@@ -42,20 +46,25 @@ def nearest_around(units: np.ndarray, reach: int) -> np.ndarray:
 
 def nearest_beside(units: np.ndarray) -> np.ndarray:
     """For each pixel, the nearest reading within about two pixels: a square of five without its corners."""
-    negated = -units
-    return -np.maximum(*(cv2.dilate(negated, np.ones(shape, np.uint8)) for shape in ((3, 5), (5, 3))))
+    return -cv2.dilate(largest_around(-units, 1), cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3)))
+
+
+def on_near_side(beside: np.ndarray, foremost: np.ndarray) -> np.ndarray:
+    """Whether the reading beside a pixel is of the nearest surface around its hole. As a fill, it could then neither float,
+    nor lie behind anything but a thing that is hidden whole."""
+    return (beside > 0) & (beside < np.float32(BEHIND) * foremost)
 
 
 def _usual_range(cells: np.ndarray) -> tuple[int, int]:
     """The nearest and the farthest depth that more than a few stray readings have."""
-    sample = cells[::2, ::2]
+    sample = cells[::3, ::3]
     readings = sample[sample > 0] if sample.any() else cells[cells > 0]
     strays = min(int(STRAY_SHARE * sample.size), len(readings) // 20)
     readings.sort(kind="stable")  # a radix sort
     return int(readings[strays]), int(readings[-1 - strays])
 
 
-def _spans(cells: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _spans(cells: np.ndarray, holed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The enclosing and the foremost surface, from the smallest square that has readings on all sides of each cell."""
     # One less than each depth wraps none round to the farthest, so that erosion finds the nearest reading.
     border = REACHES[-1]
@@ -71,7 +80,10 @@ def _spans(cells: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         spanned = closed > 0
     np.maximum(foremost, cv2.erode(nearest, _square(reached)), out=foremost)
     inner = np.s_[border:-border, border:-border]
-    return np.ascontiguousarray(enclosing[inner]), np.ascontiguousarray(foremost[inner])
+    # A cell at a hole's shore is spanned by its own readings. It takes over what the hole's deeper cells see.
+    return np.ascontiguousarray(enclosing[inner]), cv2.erode(
+        foremost[inner] | (holed.astype(np.uint16) - np.uint16(1)), _square(2)
+    )
 
 
 def _rearmost(surfaces: np.ndarray, holed: np.ndarray) -> np.ndarray:
@@ -109,7 +121,7 @@ def _slits(cells: np.ndarray, enclosing: np.ndarray, holed: np.ndarray, rearmost
 
 
 class Measures(NamedTuple):
-    """All but the last are images of cells."""
+    """All but the last two are images of cells."""
 
     enclosing: np.ndarray
     """The nearest surface that lies on all sides (a grey closing), or 0 if the hole is open."""
@@ -122,17 +134,19 @@ class Measures(NamedTuple):
     """The farthest reading that the hole leads to within `BAY_REACH`, or `VOID` if it leads to a hole too wide to fill."""
     slit: np.ndarray
     usual_range: tuple[int, int]
+    slopes: Slopes
 
     def at(self, rows: np.ndarray, columns: np.ndarray) -> "Measures":
         """With each image reduced to its values at those pixels."""
         cell = squares(rows, columns, CELL, self.slit.shape[1])
-        return self._replace(**{name: getattr(self, name).take(cell) for name in self._fields[:-1]})
+        return self._replace(**{name: getattr(self, name).take(cell) for name in self._fields[:-2]})
 
 
 def measure(units: np.ndarray, holes: np.ndarray, voids: np.ndarray) -> Measures:
     cells = nearest_pooled(units, CELL)
-    enclosing, foremost = _spans(cells)
     holed = pool(holes.view(np.uint8), CELL, np.maximum)
+    enclosing, foremost = _spans(cells, holed)
     rearmost = _rearmost(np.maximum(cells, pool(voids.view(np.uint8), CELL, np.maximum) * VOID), holed)
     slits = _slits(cells, enclosing, holed, rearmost)
-    return Measures(enclosing, foremost, nearest_around(cells, 2), largest_around(cells, 3), rearmost, slits, _usual_range(cells))
+    nearest_by, farthest_by = nearest_around(cells, 2), largest_around(cells, 3)
+    return Measures(enclosing, foremost, nearest_by, farthest_by, rearmost, slits, _usual_range(cells), Slopes(cells, CELL))

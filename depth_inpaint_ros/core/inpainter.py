@@ -36,9 +36,14 @@ def _changed(settings: Settings, changes: dict[str, Any]) -> Settings:
 
 
 def layout_for(architecture: Architecture, settings: Settings, height: int, width: int, guided: bool) -> Layout:
-    """`fill="all"` is for accuracy and not for speed, so there the network sees more detail."""
-    fine = settings.fill == "all" or settings.weights in FINE
+    """`fill="all"` is for accuracy, not speed, so there `fast` sees more detail. The others would lose sight of the scene."""
+    fine = (settings.fill == "all" and architecture.model in FINE.values()) or settings.weights in FINE
     return Layout(height, width, architecture.stride or stride_for(height, width, fine), guided)
+
+
+def _rehearse(session: Session) -> None:
+    session.survey()
+    session.choose(*np.zeros((2, 1), np.int32))
 
 
 def _no_delta(depth: np.ndarray, holes: np.ndarray) -> np.ndarray:
@@ -95,7 +100,7 @@ class Inpainter:
         With `guided`, frames that lack a guide will run the same compiled code, on a black one. So none waits for more.
         """
         self._expects_guides = guided
-        self._engine.run(self._layout(height, width, guided), partial(proposals.safest, wanted=np.ones((1, 1), bool)))
+        self._engine.run(self._layout(height, width, guided), _rehearse)
 
     def __call__(
         self, depth: np.ndarray, stamp: float | None = None, frame_id: str = "", guide: np.ndarray | None = None
@@ -137,15 +142,12 @@ class Inpainter:
         return self._engine.run(self._layout(height, width, guide is not None or self._expects_guides), on_this_frame)
 
     def _propose(self, readings: Readings, guide: np.ndarray | None, gate: Gate) -> Fills:
-        if not gate.worth_deciding.any():
+        if not gate.has_work:
             return NO_FILLS
-        if self.settings.fill == "all":
-            propose = proposals.likeliest
-        elif self.architecture.triage:
-            propose = partial(proposals.triaged, beside=gate.beside, guided=guide is not None)
-        else:
-            propose = proposals.safest
-        return self._run(readings, guide, partial(propose, wanted=gate.worth_deciding))
+        if self.settings.fill == "confident" and self.architecture.triage:
+            return self._run(readings, guide, partial(proposals.triaged, gate=gate, rates_outlines=self.architecture.context > 0))
+        propose = proposals.likeliest if self.settings.fill == "all" else proposals.safest
+        return self._run(readings, guide, partial(propose, gate=gate))
 
     def _delta(self, depth: np.ndarray, holes: np.ndarray) -> np.ndarray:
         """Surveys the frame again, so that frames whose delta nobody reads pay nothing for it."""

@@ -9,8 +9,8 @@ FOV_BY_SIZE = {(576, 640): "hexagon", (288, 320): "hexagon", (512, 512): "circle
 
 # The hexagon's slanted edges in a 640x576 frame. A point is inside an edge (a, b, inner, outer) if
 # a * x + b * y is below the edge's offset. The offset differs between cameras: `inner` and `outer`
-# bracket those of four real ones.
-EDGES = ((-1, -0.565, -152, -126), (1, -0.565, 506, 522), (-1, 0.59, 186, 199), (1, 0.59, 834, 862))
+# bracket those of four real ones, and of their mirror images.
+EDGES = ((-1, -0.565, -152, -118), (1, -0.565, 488, 522), (-1, 0.59, 186, 222), (1, 0.59, 826, 862))
 PROBE_STEP = 2
 MOST_BEYOND = 0.03
 """With readings on more than this share of the pixels beyond a Kinect's outline, the frame is not as that Kinect gave it."""

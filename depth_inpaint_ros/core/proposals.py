@@ -3,7 +3,10 @@
 import cv2
 import numpy as np
 
-from depth_inpaint_ros.core.fills import Fills, rows_and_columns, squares
+from depth_inpaint_ros.core.correctness import BEHIND
+from depth_inpaint_ros.core.fills import NO_FILLS, Fills, rows_and_columns, squares
+from depth_inpaint_ros.core.gate import Gate
+from depth_inpaint_ros.core.geometry import on_near_side
 from depth_inpaint_ros.models.stages import Choices
 from depth_inpaint_ros.runtimes.runtime import Session
 
@@ -11,6 +14,10 @@ PLAIN, SMOOTH = 0.95, 0.05
 """Where the network is this sure of a pixel, and its estimate varies around it by less than that share, the estimate stands."""
 HOPELESS, HOPELESS_WITH_GUIDE = 0.85, 0.6
 """Where it is less sure than this and no reading is beside the pixel, the chooser would not pass the gate either."""
+HOPELESS_BESIDE = 0.6
+"""The same beside a reading, unless that is on the near side of an outline."""
+SAFE_OUTLINE = 0.01
+"""On the near side of an outline, the reading beside a pixel stands if the network sees no more risk than this."""
 BEHIND_SHARE = 0.25
 """Of the faults in plain pixels, about this share lie behind the truth. Most float."""
 
@@ -21,43 +28,59 @@ def _checked(fills: Fills) -> Fills:
     return fills
 
 
-def _choose_all(session: Session, wanted: np.ndarray) -> tuple[np.ndarray, Choices]:
-    session.survey()
-    index = np.flatnonzero(wanted)
-    return index, session.choose(*rows_and_columns(index, wanted.shape[1]))
+def _choose_all(session: Session, gate: Gate) -> Choices:
+    session.survey(meanwhile=gate.prepare)
+    return session.choose(*rows_and_columns(gate.worth_deciding, session.inputs.layout.width))
 
 
-def likeliest(session: Session, wanted: np.ndarray) -> Fills:
-    """The best guess for each `wanted` pixel."""
-    index, choices = _choose_all(session, wanted)
-    return _checked(Fills(index, choices.likeliest, choices.likeliest_right, 1 - choices.likeliest_right))
+def likeliest(session: Session, gate: Gate) -> Fills:
+    """The best guess for each pixel that is worth deciding."""
+    choices = _choose_all(session, gate)
+    return _checked(Fills(gate.worth_deciding, choices.likeliest, choices.likeliest_right, 1 - choices.likeliest_right))
 
 
-def safest(session: Session, wanted: np.ndarray) -> Fills:
-    """The guess that is least likely to mislead, for each `wanted` pixel."""
-    index, choices = _choose_all(session, wanted)
-    return _checked(Fills(index, choices.safest, choices.safest_right, choices.safest_behind))
+def safest(session: Session, gate: Gate) -> Fills:
+    """The guess that is least likely to mislead, for each."""
+    choices = _choose_all(session, gate)
+    return _checked(Fills(gate.worth_deciding, choices.safest, choices.safest_right, choices.safest_behind))
 
 
-def triaged(session: Session, wanted: np.ndarray, beside: np.ndarray, guided: bool) -> Fills:
-    """As `safest`, less the hopeless pixels, and with the chooser run only where the network's own answer is not plain.
+def _chance(logit: np.ndarray) -> np.ndarray:
+    return 1 / (1 + np.exp(-logit.clip(-20, 20)))
 
-    `beside` is nonzero where a reading is within two pixels.
-    """
-    maps, layout = session.survey(), session.inputs.layout
-    chance = 1 / (1 + np.exp(-maps.certainty.clip(-20, 20)))
-    hopeful = chance >= (HOPELESS_WITH_GUIDE if guided else HOPELESS)
-    index = np.flatnonzero(wanted & ((beside > 0) | enlarged(hopeful.view(np.uint8), session).view(bool)))
-    rows, columns = rows_and_columns(index, layout.width)
 
-    square = squares(rows, columns, layout.stride, chance.shape[1])
-    confidence = chance.take(square)
-    roughness = cv2.morphologyEx(maps.estimate, cv2.MORPH_GRADIENT, None) / maps.estimate
-    plain = (confidence >= PLAIN) & (roughness.take(square) < SMOOTH)
-    undecided = np.flatnonzero(~plain)
+def triaged(session: Session, gate: Gate, rates_outlines: bool) -> Fills:
+    """As `safest`, less the hopeless pixels, and with the chooser run only where nothing quicker settles the pixel."""
+    maps, layout = session.survey(meanwhile=gate.prepare), session.inputs.layout
+    index = gate.worth_deciding
+    square = squares(*rows_and_columns(index, layout.width), layout.stride, maps.estimate.shape[1])
+    confidence = _chance(maps.certainty.take(square))
+    hopeful = np.flatnonzero((confidence >= (HOPELESS_WITH_GUIDE if gate.guided else HOPELESS)) | (gate.beside.take(index) > 0))
+    if not len(hopeful):
+        return NO_FILLS
+    index, square, confidence = index.take(hopeful), square.take(hopeful), confidence.take(hopeful)
+    _, rows, columns, beside, around = gate.sites(index)
+
     metres, risk = _interpolated(maps.estimate, rows, columns, layout.stride), BEHIND_SHARE * (1 - confidence)
-    choices = session.choose(rows.take(undecided), columns.take(undecided))
-    metres[undecided], confidence[undecided], risk[undecided] = choices.safest, choices.safest_right, choices.safest_behind
+    spread = cv2.morphologyEx(maps.estimate, cv2.MORPH_GRADIENT, None).take(square)
+    plain, near_side = (confidence >= PLAIN) & (spread < SMOOTH * metres), on_near_side(beside, around.foremost)
+    undecided = ~(plain | gate.refuses_any(index)) & (near_side | (confidence >= HOPELESS_BESIDE))
+
+    if rates_outlines:
+        outline = np.flatnonzero(undecided & near_side)
+        reading, exposure = (
+            beside.take(outline) * np.float32(gate.readings.unit),
+            _chance(maps.exposure.take(square.take(outline))),
+        )
+        safe = exposure <= SAFE_OUTLINE
+        if gate.guided:  # it can show that the far surface reaches this close
+            safe &= metres.take(outline) < np.float32(BEHIND) * reading
+        taken, exposure = outline[safe], exposure[safe]
+        metres[taken], confidence[taken], risk[taken], undecided[taken] = reading[safe], 1 - exposure, exposure, False
+
+    asked = np.flatnonzero(undecided)
+    choices = session.choose(rows.take(asked), columns.take(asked))
+    metres[asked], confidence[asked], risk[asked] = choices.safest, choices.safest_right, choices.safest_behind
     return _checked(Fills(index, metres, confidence, risk))
 
 

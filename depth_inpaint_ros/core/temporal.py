@@ -18,9 +18,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from depth_inpaint_ros.core.correctness import surroundings
 from depth_inpaint_ros.core.fills import NO_FILLS, Fills, rows_and_columns, squares
 from depth_inpaint_ros.core.gate import Gate, likely
-from depth_inpaint_ros.core.geometry import largest_around
 from depth_inpaint_ros.core.observation import CAMERA_RATE, Observation
 from depth_inpaint_ros.core.readings import Readings
 from depth_inpaint_ros.core.stillness import SQUARE, Stillness
@@ -43,6 +43,12 @@ class Kept(NamedTuple):
     confirmed: np.ndarray
     """The time at which each was last read, or was sure enough by itself."""
     was_read: np.ndarray
+
+
+def _farthest_touching(readings: Readings, index: np.ndarray) -> np.ndarray:
+    """The metres of the farthest reading within two pixels of each."""
+    around = surroundings(readings.units, *rows_and_columns(index, readings.units.shape[1]))
+    return around.max(0) * np.float32(readings.unit)
 
 
 class Memory:
@@ -77,13 +83,15 @@ class Memory:
         fills = Fills(index, read + kept(last.metres, 0), kept(last.confidence, READING_CONFIDENCE), kept(last.risk, 0))
         return Kept(fills, kept(confirmed, last_time), kept(was_read, True))
 
-    def _weigh(self, new: Fills, recalled: Kept, still: np.ndarray, farthest_touching: np.ndarray, min_confidence: float) -> Kept:
-        """The module's table. `farthest_touching` is the farthest reading within two pixels of each, in metres."""
+    def _weigh(self, new: Fills, recalled: Kept, still: np.ndarray, readings: Readings, min_confidence: float) -> Kept:
+        """The module's table."""
         old, doubt, allowed = recalled.fills, 1 - new.confidence, 1 - min_confidence
         known = still & (old.metres > 0) & (self._clock - recalled.confirmed <= LIFETIME)
         same_surface, read = np.abs(old.metres - new.metres) < AGREEMENT * new.metres, known & recalled.was_read
         agrees = known & same_surface & (doubt <= EXIT * allowed)
-        overrules = read & ~same_surface & (old.metres < (1 + AGREEMENT) * np.maximum(new.metres, farthest_touching))
+        overrules = read & ~same_surface
+        behind = np.flatnonzero(overrules & (old.metres > new.metres))
+        overrules[behind] = old.metres.take(behind) < (1 + AGREEMENT) * _farthest_touching(readings, new.index.take(behind))
         turns_on = still & ~agrees & ~overrules
 
         pull = ~overrules - np.float32(1 - STEADYING) * agrees
@@ -101,9 +109,8 @@ class Memory:
         if past := self._advance(readings, stamp):
             before, still = past
             here = squares(*rows_and_columns(new.index, readings.units.shape[1]), SQUARE, still.shape[1])
-            touching = largest_around(readings.units, reach=2).take(new.index) * np.float32(readings.unit)
             recalled = self._recall(new.index, before, last_time)
-            weighed = self._weigh(new, recalled, still.take(here), touching, gate.min_confidence)
+            weighed = self._weigh(new, recalled, still.take(here), readings, gate.min_confidence)
             self._slots[self._kept.fills.index] = 0
         else:
             weighed = Kept(new, np.full(count, self._clock), np.zeros(count, bool))

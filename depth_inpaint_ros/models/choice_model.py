@@ -1,6 +1,7 @@
 """The model around every network: prefills and features, the network, then a choice among real surfaces for each pixel."""
 
 from contextlib import nullcontext
+from itertools import accumulate, pairwise
 
 import torch
 import torch.nn.functional as F
@@ -17,9 +18,7 @@ from depth_inpaint_ros.models.rays import Rays
 from depth_inpaint_ros.models.stages import Choices, Maps
 
 OUTPUTS = 2 + SURFACES + OWN_SURFACES
-"""Of the network: its certainty, a correction, a vote for each surface, and its own surfaces."""
-MAPS = (1, 1, SURFACES, SURFACES - 1, GUIDE_HINTS)
-"""Of `survey`: the estimate, the certainty, the surfaces, the gaps between their votes and, with a guide, its hints."""
+"""Of the network: its certainty, a correction, a vote for each surface, and its own surfaces. The context comes on top."""
 SURFACE_UNIT = 0.1
 NEAREST_LEAD = 3
 """The nearest prefill starts with this many more votes than the others."""
@@ -30,10 +29,12 @@ RISK_WEIGHT, LIKELIEST_LEAD = 4, 0.02
 class ChoiceModel(Model):
     counting: Tensor
 
-    def __init__(self, network: Network, features: int, rays: Rays, chooser: Chooser) -> None:
+    def __init__(self, network: Network, features: int, rays: Rays, chooser: Chooser, mask_reach: int) -> None:
         super().__init__(network)
-        self.features, self.rays, self.chooser = features, rays, chooser
-        self.register_buffer("counting", torch.arange(sum(MAPS), dtype=torch.int32)[:, None], persistent=False)
+        self.features, self.rays, self.chooser, self.mask_reach = features, rays, chooser, mask_reach
+        self.maps = (1, 1, chooser.context, SURFACES, SURFACES - 1, GUIDE_HINTS)
+        """Of `survey`: the estimate, the certainty, the context, the surfaces, the gaps between their votes, a guide's hints."""
+        self.register_buffer("counting", torch.arange(sum(self.maps), dtype=torch.int32)[:, None], persistent=False)
         for parameter in network.head.parameters():
             nn.init.zeros_(parameter)
 
@@ -49,11 +50,13 @@ class ChoiceModel(Model):
             guided = guide_features(pooled_guide, contrasts, mask, smooth, cost)
         features = depth_features(pooled, stride, smooth, nearest) + (guided or [torch.zeros_like(mask)] * GUIDE_FEATURES)
         with torch.autocast("cuda", torch.bfloat16) if self.training and mask.is_cuda else nullcontext():
-            output = self.run_network(_stacked(features[: self.features]), mask)
+            output = self.run_network(_stacked(features[: self.features]), _widened(mask, self.mask_reach))
 
         cell, (images, _, *size), flat = self.network.cell, output.shape, output.flatten(2)  # flat, as in `_stacked`
         per_pixel, offsets = (part.reshape(images, -1, *size) for part in (flat[:, :-OWN_SURFACES], flat[:, -OWN_SURFACES:]))
-        certainty, correction, votes = F.pixel_shuffle(per_pixel, cell).split((1, 1, SURFACES), 1)
+        per_pixel = F.pixel_shuffle(per_pixel, cell)
+        certainty, correction, votes = per_pixel[:, : 2 + SURFACES].split((1, 1, SURFACES), 1)
+        context = [per_pixel[:, 2 + SURFACES :]] if self.chooser.context else []
         own = F.avg_pool2d(smooth, cell) + SURFACE_UNIT * offsets
         if cell > 1:
             own = F.interpolate(own, scale_factor=float(cell), mode="bilinear")
@@ -61,26 +64,28 @@ class ChoiceModel(Model):
         lead = NEAREST_LEAD * (self.counting[:SURFACES, None] == 0)
         estimate = softmax_mean(votes + lead, surfaces, 1)[0] + CORRECTION_UNIT * correction
         vote_gaps = softsign((votes[:, :-1] - votes[:, 1:]) / 3)
-        return _stacked([estimate.clamp(-8, 6).exp(), certainty, surfaces - estimate.detach(), vote_gaps, *guided[-GUIDE_HINTS:]])
+        metres, offsets = estimate.clamp(-8, 6).exp(), surfaces - estimate.detach()
+        return _stacked([metres, certainty, *context, offsets, vote_gaps, *guided[-GUIDE_HINTS:]])
 
     def look_up(self, pixels: Tensor, stride: Tensor, maps: Tensor) -> tuple[tuple[Tensor, ...], Tensor]:
-        """Each of `MAPS` as (channels, pixels), and where in its pooled square each pixel lies, from 0 to 2."""
+        """Each of `self.maps` as (channels, pixels), and where in its pooled square each pixel lies, from 0 to 2."""
         _, channels, height, width = maps.shape
         position = (pixels[1:] + 0.5) / stride
         square = position.floor()
         row, column = square.int()
         first = (pixels[0] * channels * height + row) * width + column
         values = take(maps, first + self.counting[:channels] * (height * width))
-        fixed = sum(MAPS[:-1])
-        return (*values[:fixed].split(MAPS[:-1]), values[fixed:]), 2 * (position - square) - 0.5
+        ends = list(accumulate(self.maps, initial=0))
+        return tuple(values[start:stop] for start, stop in pairwise(ends)), 2 * (position - square) - 0.5
 
     def guess(self, pixels: Tensor, stride: Tensor, maps: Tensor, readings: Tensor, guide: Tensor | None = None) -> Guesses:
-        (estimate, certainty, surfaces, vote_gaps, guide_hints), within = self.look_up(pixels, stride, maps)
+        (estimate, certainty, context, surfaces, vote_gaps, guide_hints), within = self.look_up(pixels, stride, maps)
         image, row, column = pixels
         centre = (image * readings.shape[2] + row + MARGIN) * readings.shape[3] + column + MARGIN
         hits = self.rays.cast(readings, centre)
         guided = None if guide is None else (self.rays.compare(guide, centre, hits), guide_hints)
-        return self.chooser(hits, Maps(estimate, certainty), surfaces, torch.cat([vote_gaps, within]), guided)
+        hints = torch.cat([vote_gaps, within, *([context / 3] if self.chooser.context else [])])
+        return self.chooser(hits, Maps(estimate, certainty, context[:1]), surfaces, hints, guided)
 
     def choose(self, pixels: Tensor, stride: Tensor, maps: Tensor, readings: Tensor, guide: Tensor | None = None) -> Tensor:
         guesses = self.guess(pixels, stride, maps, readings, guide)
@@ -89,6 +94,12 @@ class ChoiceModel(Model):
         take_nearest = merit[1] > merit[0] + LIKELIEST_LEAD
         safest = (torch.where(take_nearest, rows[1], rows[0]) for rows in (guesses.metres, right, behind))
         return torch.stack(Choices(guesses.metres[0], right[0], *safest))
+
+
+def _widened(mask: Tensor, reach: int) -> Tensor:
+    for side in ((2 * reach + 1, 1), (1, 2 * reach + 1)) if reach else ():
+        mask = F.max_pool2d(mask, side, 1, (side[0] // 2, side[1] // 2))
+    return mask
 
 
 def _stacked(images: list[Tensor]) -> Tensor:

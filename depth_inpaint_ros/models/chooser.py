@@ -12,7 +12,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from depth_inpaint_ros.models.arithmetic import softmax_mean, softsign
-from depth_inpaint_ros.models.rays import RAYS, Contrasts, Hits
+from depth_inpaint_ros.models.rays import NONE_BESIDE, RAYS, Contrasts, Hits
 from depth_inpaint_ros.models.stages import Maps
 
 SURFACES = 4
@@ -27,10 +27,6 @@ COARSE_GAIN, EDGE_GAIN, SLOPE_GAIN, FINE_GAIN = 6, 12, 60, 80
 """A relative difference of 1 / gain drives its feature halfway to its limit."""
 SAME_SURFACE = 0.04
 """The relative difference at which a reading stops supporting a guess."""
-ADJACENT = 2
-"""If readings lie within this many steps, the nearest of them is the second guess: it cannot float, only lie behind."""
-OUT_OF_RANGE = 30.0
-"""More than twice any offset."""
 CORRECTION_UNIT, MAX_SLOPE = 0.01, 0.01
 UNMET, SURFACE_REMOTENESS = 4.0, 1.5
 """Votes are handicapped by remoteness: 0 for an adjacent reading, and these for a ray that met none and for the network."""
@@ -39,7 +35,8 @@ UNMET, SURFACE_REMOTENESS = 4.0, 1.5
 class Guesses(NamedTuple):
     estimate: Tensor
     certainty: Tensor
-    """(1, pixels) each: the network's own depth, and the logit that it is right."""
+    exposure: Tensor
+    """(1, pixels) each: the network's own `Maps`."""
     metres: Tensor
     """(2, pixels): the likeliest depth, then the nearest plausible one."""
     right: Tensor
@@ -56,9 +53,10 @@ class Dense(nn.Linear):
 
 
 class Chooser(nn.Module):
-    def __init__(self, width: int, judge_width: int) -> None:
+    def __init__(self, width: int, judge_width: int, context: int) -> None:
         super().__init__()
-        features = 2 * (RAYS + SURFACES) + 2 * RAYS + HINTS
+        self.context = context
+        features = 2 * (RAYS + SURFACES) + 2 * RAYS + HINTS + context
         self.trunk = nn.Sequential(Dense(features, width), nn.ReLU(), Dense(width, width), nn.ReLU())
         self.votes = Dense(width, CANDIDATES)
         self.controls = Dense(width, 3)
@@ -94,14 +92,13 @@ class Chooser(nn.Module):
         votes = 3 * self.votes(hidden) - F.pad(handicaps, (0, 0, 0, SURFACES + 1), value=SURFACE_REMOTENESS)
 
         correction, slant, caution = self.controls(hidden).split(1)
-        not_adjacent = (hits.distance - ADJACENT).clamp(0, 1)
-        nearest_adjacent = (rays + OUT_OF_RANGE * not_adjacent).amin(0, True)
         rays = rays + 0.3 * slant * hits.distance * hits.slope.clamp(-MAX_SLOPE, MAX_SLOPE)
         candidates = torch.cat([rays, surfaces, network.estimate / anchor - 1])
         likeliest, likeliest_doubts = _blend(votes, candidates, rays)
         farther = softsign(EDGE_GAIN * (candidates - likeliest).detach())
         nearest, nearest_doubts = _blend(votes - 3 * F.softplus(caution + 2) * farther, candidates, rays)
-        nearest = torch.where(nearest_adjacent < OUT_OF_RANGE / 2, nearest_adjacent, nearest)
+        # A reading beside the pixel cannot float, only lie behind.
+        nearest = torch.where(hits.beside < NONE_BESIDE, (hits.beside / anchor).log(), nearest)
         guesses = torch.cat([likeliest, nearest])
 
         with torch.no_grad():

@@ -15,6 +15,9 @@ BEYOND = 2
 """A ray's slope is taken over this many pixels past its first reading."""
 STEPS = (1, 2, 3, 4, 6, 9, 13, 19, MARGIN - BEYOND)
 """The distances at which a ray looks."""
+BESIDE = tuple((row, column) for row in range(-2, 3) for column in range(-2, 3) if 0 < abs(row) + abs(column) < 4)
+"""Within about two pixels: a square of five without its corners."""
+NONE_BESIDE = 1000.0
 
 
 class Hits(NamedTuple):
@@ -25,6 +28,8 @@ class Hits(NamedTuple):
     """In steps."""
     slope: Tensor
     """The relative change of depth with each step back towards the pixel."""
+    beside: Tensor
+    """(1, pixels): the nearest reading `BESIDE` the pixel, or `NONE_BESIDE`."""
 
 
 class Contrasts(NamedTuple):
@@ -36,9 +41,15 @@ class Contrasts(NamedTuple):
     """(1, pixels), from -1 to 1, against the rays' ends: a shadow is darker than them, and a glare brighter."""
 
 
+def _flat(offsets: Tensor, image: Tensor) -> Tensor:
+    """(count, 2) rows and columns as (count, 1) offsets in the flattened image."""
+    return offsets[:, :1] * image.shape[3] + offsets[:, 1:]
+
+
 class Rays(nn.Module):
     directions: Tensor
     steps: Tensor
+    beside: Tensor
 
     def __init__(self, reach: int) -> None:
         super().__init__()
@@ -46,14 +57,11 @@ class Rays(nn.Module):
         self.reach = steps[-1]
         self.register_buffer("directions", torch.tensor(DIRECTIONS, dtype=torch.int32), persistent=False)
         self.register_buffer("steps", torch.tensor(steps, dtype=torch.int32)[:, None, None], persistent=False)
-
-    def _one_step(self, image: Tensor) -> Tensor:
-        """(rays, 1) offsets in the flattened image."""
-        return self.directions[:, :1] * image.shape[3] + self.directions[:, 1:]
+        self.register_buffer("beside", torch.tensor(BESIDE, dtype=torch.int32), persistent=False)
 
     def cast(self, readings: Tensor, centre: Tensor) -> Hits:
         """`centre` is each pixel's position in the flattened `readings`."""
-        step = self._one_step(readings)
+        step = _flat(self.directions, readings)
         samples = take(readings, centre + self.steps * step)  # (steps, rays, pixels)
         # Any reading counts for MARGIN less its distance, and a hole for 0, so the largest is the first reading.
         closeness = (1e6 * samples).minimum((MARGIN - self.steps).float()).amax(0)
@@ -62,10 +70,11 @@ class Rays(nn.Module):
         metres, further = take(readings, hit), take(readings, hit + BEYOND * step)
         met = closeness.clamp_max(1)
         slope = (met * further).sign() * (metres - further) / (BEYOND * metres + 1e-9)
-        return Hits(met, metres, distance, slope)
+        beside = take(readings, centre + _flat(self.beside, readings))
+        return Hits(met, metres, distance, slope, beside.maximum(NONE_BESIDE - 1e9 * beside).amin(0, True))
 
     def compare(self, guide: Tensor, centre: Tensor, hits: Hits) -> Contrasts:
-        step, past = self._one_step(guide), hits.distance + 1
+        step, past = _flat(self.directions, guide), hits.distance + 1
         own = intensities(take(guide, centre[None]))
         end, halfway = (intensities(take(guide, centre + reach.int() * step)) for reach in (past, (past / 2).floor()))
         brighter = (hits.met * relative(own[1], end[1])).sum(0, True)

@@ -33,11 +33,13 @@ class Entry:
     paper: Paper | None = None
     triage: bool = False
     """Whether the network judges itself well enough to settle pixels without the chooser."""
+    mask_reach: int = 0
+    """For a network that ignores what is masked: the prefills count as known this many pooled pixels into a hole."""
 
 
 MODELS = {
     "fast": Entry("fast:Fast", triage=True),
-    "pconv": Entry("pconv:PConv", Paper()),
+    "pconv": Entry("pconv:PConv", Paper(), mask_reach=12),
     "gan": Entry("gan:Generator", Paper(inputs=3, output="tanh", losses="pix2pix", momentum=0.5)),
     "unet": Entry("unet:UNet", Paper()),
     "lama": Entry("lama:LaMa", Paper(2, True, "sigmoid", "lama", epochs=5, batch=5, learning_rate=1e-3)),
@@ -46,8 +48,8 @@ FINE = {"fast_fine": "fast"}
 """Names for shipped weights that see each frame in twice the detail."""
 SHIPPED = (*MODELS, *FINE)
 """The names that `weights` takes in place of a path."""
-FEATURES = 14
-MAX_CHOOSER_WIDTH = 256
+FEATURES, CONTEXT = 14, 5
+MAX_CHOOSER_WIDTH, MAX_MASK_REACH = 256, 16
 
 
 def paper_of(model: Any) -> Paper:
@@ -78,6 +80,10 @@ class Architecture:
     """How many pixels far the chooser looks."""
     triage: bool = False
     """As in `Entry`."""
+    context: int = 0
+    """How many more maps the network hands the chooser. The first is `Maps.exposure`."""
+    mask_reach: int = 0
+    """As in `Entry`."""
 
     def __post_init__(self) -> None:
         for name, choices in (("model", tuple(MODELS)), ("preset", ("choice", "paper")), ("stride", range(5))):
@@ -90,6 +96,8 @@ class Architecture:
             n not in widths for n in (self.chooser_width, self.judge_width, self.reach)
         ):
             raise InpaintError(f"inputs must be at most {FEATURES}, and the chooser's sizes at most {MAX_CHOOSER_WIDTH}")
+        if self.context not in range(CONTEXT + 1) or self.mask_reach not in range(MAX_MASK_REACH + 1):
+            raise InpaintError(f"context must be at most {CONTEXT}, and mask_reach at most {MAX_MASK_REACH}")
         if not self.rated:
             paper_of(self.model)
 
@@ -110,6 +118,7 @@ class Architecture:
             inputs = self.inputs or paper.inputs
             return PaperModel(network(inputs, 1, self.width), paper, inputs, self.max_depth)
         inputs = self.inputs or FEATURES
+        chooser = Chooser(self.chooser_width, self.judge_width, self.context)
         return ChoiceModel(
-            network(inputs, OUTPUTS, self.width), inputs, Rays(self.reach), Chooser(self.chooser_width, self.judge_width)
+            network(inputs, OUTPUTS + self.context, self.width), inputs, Rays(self.reach), chooser, self.mask_reach
         )

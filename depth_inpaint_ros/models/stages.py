@@ -22,6 +22,8 @@ class Maps(NamedTuple):
     """Metres."""
     certainty: Any
     """The logit that the estimate is right."""
+    exposure: Any
+    """The logit that the reading beside the near side of an outline lies behind the truth. Noise, unless there is a `context`."""
 
 
 class Choices(NamedTuple):

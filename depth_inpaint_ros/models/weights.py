@@ -17,7 +17,7 @@ from depth_inpaint_ros.files import shipped, staged
 from depth_inpaint_ros.models.migration import architecture_from_version_1, tensors_from_version_1
 from depth_inpaint_ros.models.registry import FINE, SHIPPED, Architecture
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 METADATA_KEY = "depth_inpaint_ros"
 GRAPH_PREFIX, TRAINER_PREFIX = "graph.", "trainer."
 MAX_GRAPH_BYTES = 2**25

@@ -1,5 +1,6 @@
 """The CPU runtime: the graphs in a weights file, compiled by OpenVINO for each layout. It needs no PyTorch."""
 
+import ctypes
 import os
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -11,7 +12,7 @@ from depth_inpaint_ros.errors import InpaintError, install_line
 from depth_inpaint_ros.models.inputs import Inputs, Layout
 from depth_inpaint_ros.models.stages import INPUTS, Choices, Maps, graph_name, stage_inputs
 from depth_inpaint_ros.models.weights import Weights
-from depth_inpaint_ros.runtimes.runtime import Runtime, Session, chunks, empty_choices, write_pixels
+from depth_inpaint_ros.runtimes.runtime import Chore, Runtime, Session, chunks, empty_choices, write_pixels
 
 # Importing OpenVINO reports to its maker if this package can be imported. None forbids that.
 sys.modules.setdefault("openvino_telemetry", None)  # type: ignore[arg-type]
@@ -95,9 +96,16 @@ class CpuSession(Session):
         self.choosers = [_request(chooser.result(), own) for own in arrays]
         self.answers = [request.get_output_tensor().data for request in self.choosers]
 
-    def survey(self) -> Maps:
-        self.surveyor.infer(share_outputs=True)
-        return Maps(*self.maps[0, :2])
+    def survey(self, meanwhile: Chore = None) -> Maps:
+        if meanwhile and len(self.choosers) > 1:
+            self.surveyor.start_async()
+            try:
+                meanwhile()
+            finally:
+                self.surveyor.wait()
+        else:
+            self.surveyor.infer(share_outputs=True)
+        return Maps(*(self.maps[0, channel % self.maps.shape[1]] for channel in range(3)))
 
     def choose(self, rows: np.ndarray, columns: np.ndarray) -> Choices:
         choices, parts, slots = empty_choices(len(rows)), chunks(len(rows), CHUNK), len(self.choosers)
@@ -122,4 +130,9 @@ def runtime(weights: Weights) -> Runtime:
     def stage(name: str, guided: bool) -> ov.Model:
         return _bind(core.read_model(graphs[graph_name(name, guided)]), weights, name)
 
-    return Runtime(lambda layout: CpuSession(core, layout, stage("survey", layout.guided), stage("choose", layout.guided)))
+    def session(layout: Layout) -> Session:
+        compiled = CpuSession(core, layout, stage("survey", layout.guided), stage("choose", layout.guided))
+        ctypes.CDLL(None).malloc_trim(0)  # compiling frees about 30 MB that glibc would keep
+        return compiled
+
+    return Runtime(session)

@@ -12,7 +12,7 @@ from depth_inpaint_ros.models.inputs import Inputs, Layout
 from depth_inpaint_ros.models.model import Model
 from depth_inpaint_ros.models.stages import Choices, Maps, stage_inputs
 from depth_inpaint_ros.models.weights import Weights
-from depth_inpaint_ros.runtimes.runtime import Runtime, Session, chunks, empty_choices, write_pixels
+from depth_inpaint_ros.runtimes.runtime import Chore, Runtime, Session, chunks, empty_choices, write_pixels
 
 CHUNK = 2**15
 WARM_UP_RUNS = 3
@@ -59,13 +59,15 @@ class CudaSession(Session):
         self.model = model  # the graphs read its weights, but do not keep them alive
         self.surveyor, self.device["maps"] = _captured(lambda: model.survey(*stage_inputs("survey", self.device).values()))
         self.chooser, self.choices = _captured(lambda: model.choose(*stage_inputs("choose", self.device).values()))
-        self.maps = self.device["maps"][0, :2]
+        self.maps = self.device["maps"][0, : len(Maps._fields)]
         self.host_maps, self.host_choices = (torch.empty(x.shape, pin_memory=True) for x in (self.maps, self.choices))
 
-    def survey(self) -> Maps:
+    def survey(self, meanwhile: Chore = None) -> Maps:
         for name, tensor in self.host.items():
             self.device[name].copy_(tensor, non_blocking=True)
         self.surveyor.replay()
+        if meanwhile:
+            meanwhile()
         return Maps(*_fetched(self.maps, self.host_maps))
 
     def choose(self, rows: np.ndarray, columns: np.ndarray) -> Choices:

@@ -8,7 +8,7 @@ from depth_inpaint_ros.models.inputs import Inputs, Layout
 from depth_inpaint_ros.models.model import Model
 from depth_inpaint_ros.models.stages import Choices, Maps, stage_inputs
 from depth_inpaint_ros.models.weights import Weights
-from depth_inpaint_ros.runtimes.runtime import Runtime, Session, chunks, empty_choices
+from depth_inpaint_ros.runtimes.runtime import Chore, Runtime, Session, chunks, empty_choices
 
 CHUNK = 2**14
 
@@ -17,10 +17,10 @@ class EagerSession(Session):
     def __init__(self, model: Model, layout: Layout) -> None:
         self.model, self.inputs, self.device = model, Inputs(layout), next(model.parameters()).device
 
-    def survey(self) -> Maps:
+    def survey(self, meanwhile: Chore = None) -> Maps:
         self.tensors = {name: torch.from_numpy(array).to(self.device) for name, array in self.inputs.arrays.items()}
         self.tensors["maps"] = self.model.survey(*stage_inputs("survey", self.tensors).values())
-        return Maps(*self.tensors["maps"][0, :2].cpu().numpy())
+        return Maps(*self.tensors["maps"][0, : len(Maps._fields)].cpu().numpy())
 
     def choose(self, rows: np.ndarray, columns: np.ndarray) -> Choices:
         pixels, choices = torch.from_numpy(np.stack([0 * rows, rows, columns])).int().to(self.device), empty_choices(len(rows))

@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 from depth_inpaint_ros.core.correctness import surroundings
+from depth_inpaint_ros.core.geometry import measure, nearest_beside, on_near_side
 from depth_inpaint_ros.models.inputs import Inputs, Layout
 from depth_inpaint_ros.models.stages import stage_inputs
 from depth_inpaint_ros.simulation.noise import Rng
@@ -30,6 +31,8 @@ class Batch:
     """(25, count): the truth around each."""
     causes: Tensor
     """(count,) positions in `CAUSE_NAMES`."""
+    outline: Tensor
+    """(count,): on the near side of an outline, the metres of the reading beside the pixel; elsewhere 0."""
 
     def to(self, device: torch.device) -> "Batch":
         moved: dict[str, Any] = {field.name: getattr(self, field.name).to(device) for field in fields(self)[1:]}
@@ -56,6 +59,14 @@ def _sample(capture: Capture, count: int, rng: Rng) -> np.ndarray:
     return np.sort(np.concatenate([holes, anywhere[known.take(anywhere)]]))
 
 
+def _near_side_readings(millimetres: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    blank, beside = millimetres == 0, nearest_beside(millimetres)[rows, columns]
+    if blank.all():
+        return beside.astype(np.float32)
+    around = measure(millimetres, blank, voids=np.zeros_like(blank)).at(rows, columns)
+    return beside * on_near_side(beside, around.foremost) * np.float32(1e-3)
+
+
 def batch_of(captures: list[Capture], stride: int, pixels: int, rng: Rng, paired: bool = False) -> Batch:
     """Up to `pixels` are scored in each capture. If `paired`, the batch's second half is the mirror image of its first."""
     height, width = captures[0].truth.shape
@@ -65,7 +76,7 @@ def batch_of(captures: list[Capture], stride: int, pixels: int, rng: Rng, paired
         samples += [index + width - 1 - 2 * (index % width) for index in samples]
     guided = any(capture.observation.guide is not None for capture in captures)
     inputs = Inputs(Layout(height, width, stride, guided), len(captures))
-    places, around, causes = [], [], []
+    places, around, causes, outline = [], [], [], []
     for image, (capture, index) in enumerate(zip(captures, samples, strict=True)):
         seen = capture.observation
         inputs.write(seen.depth, 1e-3, seen.guide, image)
@@ -74,10 +85,12 @@ def batch_of(captures: list[Capture], stride: int, pixels: int, rng: Rng, paired
         around.append(surroundings(capture.truth, rows, columns))
         cause = np.where(capture.caused.take(index), CAUSE_NAMES.index(capture.cause), CAUSE_NAMES.index("other"))
         causes.append(np.where(seen.depth.take(index) > 0, CAUSE_NAMES.index("measured"), cause))
+        outline.append(_near_side_readings(seen.depth, rows, columns))
     return Batch(
         {name: torch.from_numpy(array) for name, array in inputs.arrays.items()},
         torch.from_numpy(np.stack([capture.truth for capture in captures]))[:, None],
         torch.from_numpy(np.hstack(places)).int(),
         torch.from_numpy(np.hstack(around)),
         torch.from_numpy(np.hstack(causes)),
+        torch.from_numpy(np.hstack(outline)),
     )

@@ -23,9 +23,11 @@ STRIDES = {1: 0.07, 2: 0.36, 3: 0.22, 4: 0.35}
 """How often each is trained. Larger ones serve larger frames, which look to the network as these do."""
 MOST_POOLED = 128
 """The side of the network's input, where the crop would make it larger."""
-FAULT_WEIGHTS = {"shadows": (1.5, 1.0), "flanks": (1.0, 3.0), "dark": (1.0, 2.0)}
+FAULT_WEIGHTS = {"shadows": (3.0, 1.0), "flanks": (1.0, 3.0), "dark": (1.0, 2.0)}
 """In holes of these causes, any fault and a fill behind the truth count this many times. They look like harmless holes,
 which would otherwise outvote them, and the odds must hold for each cause, not just for the mix."""
+SHADOW_WEIGHT = 2.0
+"""On the depth's error. Training has as many dark flanks as shadows, but cameras see more shadows, so those win in doubt."""
 
 
 def _odds_loss(logits: Tensor, fault: Tensor, weights: Tensor) -> Tensor:
@@ -80,16 +82,20 @@ class ChoiceObjective(Objective):
         closest = around.gather(0, (around - log.detach()[:, None]).abs().argmin(1))
         error, gap = (log - around[CENTRE]).clamp(-2, 2), (log - closest).abs().clamp_max(2)
         accuracy = error.abs() + 0.015 * (error.abs() / 0.005).log1p()
+        accuracy = accuracy * torch.where(batch.causes == CAUSE_NAMES.index("shadows"), SHADOW_WEIGHT, 1.0)
         off_surface = 0.4 * gap + 0.015 * (gap / 0.01).log1p()
 
         (wrong, behind), weights = _faults(metres, batch), self.fault_weights[:, batch.causes]
-        odds, mirrored_odds = torch.cat([guesses.certainty, guesses.right, guesses.behind]).clamp(-7, 7).chunk(2, 1)
+        on_outline, exposed = batch.outline > 0, _faults(batch.outline[None], batch)[1]
+        logits = torch.cat([guesses.certainty, guesses.right, guesses.behind, guesses.exposure * on_outline])
+        odds, mirrored_odds = logits.clamp(-7, 7).chunk(2, 1)
         terms = {
-            "symmetry": 0.015 * F.smooth_l1_loss(odds, mirrored_odds, reduction="none", beta=0.5),
+            "symmetry": 0.025 * F.smooth_l1_loss(odds, mirrored_odds, reduction="none", beta=0.5),
             "estimate": 0.3 * (accuracy[0] + off_surface[0]),
             "likeliest": accuracy[1] + off_surface[1],
             "nearest": 0.3 * (0.1 * accuracy[2] + (error[2] - 0.02).relu() + off_surface[2]),
             "certainty": 0.06 * _odds_loss(-guesses.certainty, wrong[:1], weights.mean(0)),
+            "exposure": 0.15 * on_outline * _odds_loss(guesses.exposure, exposed, weights[-1]),
             "confidence": 0.2
             * _odds_loss(torch.cat([-guesses.right, guesses.behind]), torch.cat([wrong[1:], behind[1:]]), weights),
         }

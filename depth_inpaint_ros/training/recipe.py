@@ -1,5 +1,6 @@
 """A training recipe: what a YAML file may say, and the paper's preset."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -9,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from depth_inpaint_ros.errors import InpaintError
 from depth_inpaint_ros.files import shipped
 from depth_inpaint_ros.models.inputs import ALIGNMENT
-from depth_inpaint_ros.models.registry import MODELS, Architecture, paper_of
+from depth_inpaint_ros.models.registry import CONTEXT, MODELS, Architecture, paper_of
 
 
 class Recipe(BaseModel):
@@ -52,9 +53,9 @@ class Recipe(BaseModel):
 
     @property
     def architecture(self) -> Architecture:
-        stride = 1 if self.preset == "paper" else self.stride
-        triage = self.model in MODELS and MODELS[self.model].triage
-        return Architecture(self.model, self.width, self.preset, stride, self.max_depth, triage=triage)
+        plain = Architecture(self.model, self.width, self.preset, 1 if self.preset == "paper" else self.stride, self.max_depth)
+        entry = MODELS[self.model]
+        return replace(plain, triage=entry.triage, context=CONTEXT, mask_reach=entry.mask_reach) if plain.rated else plain
 
 
 def _paper_preset(model: object) -> dict[str, Any]:
