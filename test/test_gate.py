@@ -105,6 +105,13 @@ def test_a_low_min_confidence_readmits_no_risky_fill():
     assert not admitted(depth, 2000, risk=0.1, min_confidence=0).any()
 
 
+def test_a_notch_that_opens_on_a_void_is_not_narrowed():
+    notch = (np.abs(COLUMN - 320) < 7) & (ROW < 225)
+    hand = (ROW > 200) & (np.abs(COLUMN - 320) < 100) & ~notch
+    passed = admitted(wall(800, SIZE) * hand, 800)
+    assert not passed[206:225, 314:327].any()
+
+
 def test_the_rules_keep_a_gap_between_fingers_open():
     hand = (ROW > 200) & (np.abs(COLUMN - 320) < 100)
     gap = (np.abs(COLUMN - 320) < 3) & (ROW < 280)

@@ -109,7 +109,8 @@ class Gate:
         from_strays = (depth < around.usual_range[0] / STRAY_RATIO) | (depth > around.usual_range[1] * STRAY_RATIO)
         just_behind_an_edge = (around.nearest_by > 0) & (depth > STEP * around.nearest_by)
         from_blended_rim = just_behind_an_edge & (~enclosed | (around.farthest_by > STEP * depth))
-        refused = from_strays | around.slit
+        closes_a_gap = around.by_solid & (around.rearmost == geometry.VOID) & (np.abs(around.enclosing - depth) < tolerance)
+        refused = from_strays | around.slit | closes_a_gap
         behind_step, behind_deep_step = (depth > ratio * around.foremost for ratio in (STEP, DEEP_STEP))
 
         if not self.rated:  # with no odds only the readings can vouch for a fill, and for no more than the default confidence

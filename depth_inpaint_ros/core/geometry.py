@@ -133,6 +133,8 @@ class Measures(NamedTuple):
     rearmost: np.ndarray
     """The farthest reading that the hole leads to within `BAY_REACH`, or `VOID` if it leads to a hole too wide to fill."""
     slit: np.ndarray
+    by_solid: np.ndarray
+    """Whether five cells a side without a hole lie close by. The speckle at the end of a camera's range has none."""
     usual_range: tuple[int, int]
     slopes: Slopes
 
@@ -149,4 +151,7 @@ def measure(units: np.ndarray, holes: np.ndarray, voids: np.ndarray) -> Measures
     rearmost = _rearmost(np.maximum(cells, pool(voids.view(np.uint8), CELL, np.maximum) * VOID), holed)
     slits = _slits(cells, enclosing, holed, rearmost)
     nearest_by, farthest_by = nearest_around(cells, 2), largest_around(cells, 3)
-    return Measures(enclosing, foremost, nearest_by, farthest_by, rearmost, slits, _usual_range(cells), Slopes(cells, CELL))
+    by_solid = largest_around(1 - largest_around(holed, 2), 4).view(bool)
+    return Measures(
+        enclosing, foremost, nearest_by, farthest_by, rearmost, slits, by_solid, _usual_range(cells), Slopes(cells, CELL)
+    )
