@@ -64,7 +64,7 @@ def _usual_range(cells: np.ndarray) -> tuple[int, int]:
     return int(readings[strays]), int(readings[-1 - strays])
 
 
-def _spans(cells: np.ndarray, holed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def spans(cells: np.ndarray, holed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The enclosing and the foremost surface, from the smallest square that has readings on all sides of each cell."""
     # One less than each depth wraps none round to the farthest, so that erosion finds the nearest reading.
     border = REACHES[-1]
@@ -144,10 +144,14 @@ class Measures(NamedTuple):
         return self._replace(**{name: getattr(self, name).take(cell) for name in self._fields[:-2]})
 
 
+def in_cells(units: np.ndarray, holes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each cell's nearest reading, and 1 where it has a hole."""
+    return nearest_pooled(units, CELL), pool(holes.view(np.uint8), CELL, np.maximum)
+
+
 def measure(units: np.ndarray, holes: np.ndarray, voids: np.ndarray) -> Measures:
-    cells = nearest_pooled(units, CELL)
-    holed = pool(holes.view(np.uint8), CELL, np.maximum)
-    enclosing, foremost = _spans(cells, holed)
+    cells, holed = in_cells(units, holes)
+    enclosing, foremost = spans(cells, holed)
     rearmost = _rearmost(np.maximum(cells, pool(voids.view(np.uint8), CELL, np.maximum) * VOID), holed)
     slits = _slits(cells, enclosing, holed, rearmost)
     nearest_by, farthest_by = nearest_around(cells, 2), largest_around(cells, 3)

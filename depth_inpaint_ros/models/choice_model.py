@@ -9,11 +9,10 @@ from torch import Tensor, nn
 
 from depth_inpaint_ros.models.arithmetic import softmax_mean, softsign, take
 from depth_inpaint_ros.models.chooser import CORRECTION_UNIT, GUIDE_HINTS, SURFACES, Chooser, Guesses
-from depth_inpaint_ros.models.features import GUIDE_FEATURES, depth_features, guide_contrasts, guide_features, step_costs
-from depth_inpaint_ros.models.inputs import MARGIN, NEAREST
+from depth_inpaint_ros.models.features import prefilled
+from depth_inpaint_ros.models.inputs import MARGIN
 from depth_inpaint_ros.models.model import Model
 from depth_inpaint_ros.models.networks.layers import OWN_SURFACES, Network
-from depth_inpaint_ros.models.prefills import nearest_fill, smooth_fill
 from depth_inpaint_ros.models.rays import Rays
 from depth_inpaint_ros.models.stages import Choices, Maps
 
@@ -39,16 +38,7 @@ class ChoiceModel(Model):
             nn.init.zeros_(parameter)
 
     def survey(self, stride: Tensor, pooled: Tensor, pooled_guide: Tensor | None = None) -> Tensor:
-        metres = pooled[:, NEAREST : NEAREST + 1]  # the nearest of each square, so that thin things survive
-        mask = metres.sign()
-        smooth = -smooth_fill(mask / metres.clamp_min(1e-3), mask).log()  # planes are linear in inverse depth
-        if pooled_guide is None:
-            nearest, guided = nearest_fill(smooth, metres > 0, None)[0], []
-        else:
-            contrasts = guide_contrasts(pooled_guide)
-            nearest, cost = nearest_fill(smooth, metres > 0, step_costs(contrasts))
-            guided = guide_features(pooled_guide, contrasts, mask, smooth, cost)
-        features = depth_features(pooled, stride, smooth, nearest) + (guided or [torch.zeros_like(mask)] * GUIDE_FEATURES)
+        features, mask, nearest, smooth, guided = prefilled(stride, pooled, pooled_guide)
         with torch.autocast("cuda", torch.bfloat16) if self.training and mask.is_cuda else nullcontext():
             output = self.run_network(_stacked(features[: self.features]), _widened(mask, self.mask_reach))
 

@@ -1,12 +1,14 @@
 """The network's inputs. None tells of absolute depth. All are (images, 1, pooled height, pooled width)."""
 
+from typing import NamedTuple
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
 from depth_inpaint_ros.models.arithmetic import contrast, intensities, relative, softsign
 from depth_inpaint_ros.models.inputs import FARTHEST, MEASURED, NEAREST
-from depth_inpaint_ros.models.prefills import smooth_fill
+from depth_inpaint_ros.models.prefills import nearest_fill, smooth_fill
 
 GUIDE_FEATURES = 6
 EDGE_TOLL, MOST_TOLL = 30, 60
@@ -68,3 +70,27 @@ def guide_features(pooled_guide: Tensor, contrasts: list[Tensor], mask: Tensor, 
     agreement = 8 * _mean((guide_edges - usual) * depth_edges) / (_mean(depth_edges) + 1e-3)
     effort = 3 * softsign(cost / 30) * usual.sign()
     return [3 * edges[0], 3 * edges[1], darker, infrared_level, agreement + torch.zeros_like(mask), effort]
+
+
+class Prefilled(NamedTuple):
+    features: list[Tensor]
+    mask: Tensor
+    nearest: Tensor
+    smooth: Tensor
+    """The two prefills, in log metres."""
+    guided: list[Tensor]
+    """The guide's own features, if there is one."""
+
+
+def prefilled(stride: Tensor, pooled: Tensor, pooled_guide: Tensor | None) -> Prefilled:
+    metres = pooled[:, NEAREST : NEAREST + 1]  # the nearest of each square, so that thin things survive
+    mask = metres.sign()
+    smooth = -smooth_fill(mask / metres.clamp_min(1e-3), mask).log()  # planes are linear in inverse depth
+    if pooled_guide is None:
+        nearest, guided = nearest_fill(smooth, metres > 0, None)[0], []
+    else:
+        contrasts = guide_contrasts(pooled_guide)
+        nearest, cost = nearest_fill(smooth, metres > 0, step_costs(contrasts))
+        guided = guide_features(pooled_guide, contrasts, mask, smooth, cost)
+    features = depth_features(pooled, stride, smooth, nearest) + (guided or [torch.zeros_like(mask)] * GUIDE_FEATURES)
+    return Prefilled(features, mask, nearest, smooth, guided)

@@ -71,17 +71,20 @@ def outlines(sight: Sight) -> np.ndarray:
     return cv2.dilate(dropped.view(np.uint8), np.ones((side, side), np.uint8)) > 0
 
 
+def _distance_to(edges: np.ndarray) -> np.ndarray:
+    return cv2.distanceTransform((~edges).view(np.uint8), cv2.DIST_L2, 5)
+
+
 def rims(sight: Sight) -> np.ndarray:
     """Uneven bands on both sides of edges."""
-    distance = cv2.distanceTransform((sight.step < sight.uniform(0.03, 0.08)).view(np.uint8), cv2.DIST_L2, 5)
+    distance = _distance_to(sight.step > sight.uniform(0.03, 0.08))
     unevenness = sight.uniform(0.2, 0.65) * (sight.noise(20) + sight.uniform(0, 0.4) * sight.noise(5))
     return _ragged(distance < sight.uniform(1.5, 8) * (1 + unevenness), sight)
 
 
 def fringes(sight: Sight) -> np.ndarray:
     """A stereo camera's window straddles an edge. It fails in patches, which lie now on this side and now on that."""
-    edges = (sight.step > sight.uniform(0.03, 0.1)) & (sight.noise(40) > sight.uniform(-1.5, 0.7))
-    distance = cv2.distanceTransform((~edges).view(np.uint8), cv2.DIST_L2, 5)
+    distance = _distance_to((sight.step > sight.uniform(0.03, 0.1)) & (sight.noise(40) > sight.uniform(-1.5, 0.7)))
     farther = np.tanh(40 * (sight.log - cv2.blur(sight.log, (21, 21))))
     lean = np.tanh(sight.uniform(-0.5, 1) + sight.noise(80)) * farther
     return _ragged(distance < sight.uniform(2, 9) * (1 + lean + 0.3 * sight.noise(14)), sight, share=0.9)
@@ -173,6 +176,6 @@ def unlit(sight: Sight) -> np.ndarray:
     """A border beyond a straight line, or a strip along one side of the image."""
     strip = sight.rng.random() < 0.5
     angle = np.pi / 2 * (sight.rng.integers(4) + (not strip) * sight.rng.random())
-    start = sight.uniform(0.85, 0.99) if strip else sight.uniform(0.6, 1.05)
+    start = sight.uniform(sight.rng.choice((0.6, 0.9)), 0.99) if strip else sight.uniform(0.6, 1.05)
     down, across = (np.linspace(-1, 1, side, dtype=np.float32) for side in sight.metres.shape)
     return np.float32(np.sin(angle)) * down[:, None] + np.float32(np.cos(angle)) * across > start

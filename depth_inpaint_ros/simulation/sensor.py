@@ -22,11 +22,11 @@ class Cause(NamedTuple):
 CAUSES = {
     "blobs": Cause(causes.blobs, 0.19),
     "rims": Cause(causes.rims, 0.125),
-    "fringes": Cause(causes.fringes, 0.035),
+    "fringes": Cause(causes.fringes, 0.045),
     "grazing": Cause(causes.grazing, 0.04),
     "far": Cause(causes.far, 0.07),
     "shadows": Cause(causes.shadows, 0.12),
-    "flanks": Cause(causes.flanks, 0.13),
+    "flanks": Cause(causes.flanks, 0.12),
     "weak": Cause(causes.weak, 0.12),
     "glare": Cause(causes.glare, 0.06),
     "dark": Cause(causes.dark, 0.035),
@@ -34,8 +34,12 @@ CAUSES = {
     "speckle": Cause(causes.speckle, 0.02),
     "outlines": Cause(causes.outlines, 0.02),
 }
+STEREO = (causes.shadows, causes.fringes, causes.grazing)
+"""A stereo or structured-light camera has these together."""
 GUIDED_SHARE, INFRARED_SHARE, SPOILED_SHARE = 0.55, 0.3, 0.1
 """Of frames that have a guide; of guides that are infrared; and of guides that mislead."""
+UNLIT_SIDES = (0.68, 0.18, 0.08, 0.06)
+"""How often none, one, two or three sides of a frame are unlit."""
 THIN_SHARES = {"dark": 0.6, "flanks": 0.12}
 """How often thin things are added, for the causes that can swallow them whole."""
 
@@ -135,13 +139,17 @@ def capture(scene: Scene, rng: Rng, cause: str = "", guided: bool | None = None)
     lost = caused | (sight.noise(1) > sight.uniform(2.2, 6))
     if generated and rng.random() < 0.45:
         lost |= causes.outlines(sight)
+    if CAUSES[cause].lose in STEREO and rng.random() < 0.4:
+        lost |= STEREO[rng.integers(len(STEREO))](sight)
     if rng.random() < 0.25:
         lost |= causes.spots(sight)
     if rng.random() < 0.1:
         lost |= causes.blobs(sight, most=0.15)
     if rng.random() < 0.05:
         lost |= causes.far(sight, most=0.4)
-    outside = causes.unlit(sight) if rng.random() < 0.25 else np.zeros_like(lost)
+    outside = np.zeros_like(lost)
+    for _ in range(rng.choice(4, p=UNLIT_SIDES)):
+        outside |= causes.unlit(sight)
 
     guide = scene.infrared if guided else None
     if infrared:

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from depth_inpaint_ros.core.correctness import surroundings
-from depth_inpaint_ros.core.geometry import measure, nearest_beside, on_near_side
+from depth_inpaint_ros.core.geometry import CELL, in_cells, nearest_beside, on_near_side, spans
 from depth_inpaint_ros.models.inputs import Inputs, Layout
 from depth_inpaint_ros.models.stages import stage_inputs
 from depth_inpaint_ros.simulation.noise import Rng
@@ -60,11 +60,8 @@ def _sample(capture: Capture, count: int, rng: Rng) -> np.ndarray:
 
 
 def _near_side_readings(millimetres: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    blank, beside = millimetres == 0, nearest_beside(millimetres)[rows, columns]
-    if blank.all():
-        return beside.astype(np.float32)
-    around = measure(millimetres, blank, voids=np.zeros_like(blank)).at(rows, columns)
-    return beside * on_near_side(beside, around.foremost) * np.float32(1e-3)
+    beside, (_, foremost) = nearest_beside(millimetres)[rows, columns], spans(*in_cells(millimetres, millimetres == 0))
+    return beside * on_near_side(beside, foremost[rows // CELL, columns // CELL]) * np.float32(1e-3)
 
 
 def batch_of(captures: list[Capture], stride: int, pixels: int, rng: Rng, paired: bool = False) -> Batch:

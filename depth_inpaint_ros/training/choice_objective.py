@@ -9,6 +9,7 @@ from torch import Tensor
 from depth_inpaint_ros.core.correctness import CENTRE, faults
 from depth_inpaint_ros.models.arithmetic import softsign
 from depth_inpaint_ros.models.choice_model import ChoiceModel
+from depth_inpaint_ros.models.chooser import Guesses
 from depth_inpaint_ros.models.inputs import NEAREST
 from depth_inpaint_ros.simulation.noise import Rng
 from depth_inpaint_ros.simulation.sensor import capture
@@ -21,7 +22,7 @@ from depth_inpaint_ros.training.recipe import Recipe
 
 STRIDES = {1: 0.07, 2: 0.36, 3: 0.22, 4: 0.35}
 """How often each is trained. Larger ones serve larger frames, which look to the network as these do."""
-MOST_POOLED = 128
+MOST_POOLED = 192
 """The side of the network's input, where the crop would make it larger."""
 FAULT_WEIGHTS = {"shadows": (3.0, 1.0), "flanks": (1.0, 3.0), "dark": (1.0, 2.0)}
 """In holes of these causes, any fault and a fill behind the truth count this many times. They look like harmless holes,
@@ -68,15 +69,15 @@ class ChoiceObjective(Objective):
 
     def turns(self, batch: Batch) -> Iterator[Terms]:
         maps = self.model.survey(*batch.for_survey())
-        terms = self._pixel_terms(batch, maps)
+        losses = self.pixel_losses(self.model.guess(*batch.for_choice(maps)), batch)
+        terms = {name: 30 * loss.mean().nan_to_num() for name, loss in losses.items()}
         if self.critic:
             real, fake = self._shapes(batch, maps)
             yield {"critic": self.critic.own_loss(real, fake)}
             terms["adversarial"] = self.recipe.adversarial * self.critic.fooling_loss(fake)
         yield terms
 
-    def _pixel_terms(self, batch: Batch, maps: Tensor) -> Terms:
-        guesses = self.model.guess(*batch.for_choice(maps))
+    def pixel_losses(self, guesses: Guesses, batch: Batch) -> Terms:
         metres = torch.cat([guesses.estimate, guesses.metres])  # the network's, the likeliest and the nearest
         log, around = metres.log(), batch.around.clamp_min(1e-3).log()
         closest = around.gather(0, (around - log.detach()[:, None]).abs().argmin(1))
@@ -89,8 +90,8 @@ class ChoiceObjective(Objective):
         on_outline, exposed = batch.outline > 0, _faults(batch.outline[None], batch)[1]
         logits = torch.cat([guesses.certainty, guesses.right, guesses.behind, guesses.exposure * on_outline])
         odds, mirrored_odds = logits.clamp(-7, 7).chunk(2, 1)
-        terms = {
-            "symmetry": 0.025 * F.smooth_l1_loss(odds, mirrored_odds, reduction="none", beta=0.5),
+        return {
+            "symmetry": 0.04 * F.smooth_l1_loss(odds, mirrored_odds, reduction="none", beta=0.5),
             "estimate": 0.3 * (accuracy[0] + off_surface[0]),
             "likeliest": accuracy[1] + off_surface[1],
             "nearest": 0.3 * (0.1 * accuracy[2] + (error[2] - 0.02).relu() + off_surface[2]),
@@ -99,7 +100,6 @@ class ChoiceObjective(Objective):
             "confidence": 0.2
             * _odds_loss(torch.cat([-guesses.right, guesses.behind]), torch.cat([wrong[1:], behind[1:]]), weights),
         }
-        return {name: 30 * term.mean().nan_to_num() for name, term in terms.items()}
 
     def _shapes(self, batch: Batch, maps: Tensor) -> tuple[Tensor, Tensor]:
         """The true scene and the network's, pooled, as the critic sees them."""

@@ -8,7 +8,7 @@ import numpy as np
 from depth_inpaint_ros.errors import InpaintError
 from depth_inpaint_ros.recordings.opening import open_recording
 from depth_inpaint_ros.simulation.guides import painted
-from depth_inpaint_ros.simulation.noise import Rng
+from depth_inpaint_ros.simulation.noise import Rng, log_uniform
 from depth_inpaint_ros.simulation.scenes import random_view
 from depth_inpaint_ros.simulation.sensor import Scene
 from depth_inpaint_ros.training.recipe import Recipe
@@ -19,7 +19,8 @@ MOST_FRAMES, MOST_SIDE = 2000, 1280
 """Longer recordings are thinned, and larger frames shrunk, which bounds the memory."""
 FIRST_ROOMS = 16
 """Training starts with this many rooms and gains one with each step, so that it need not wait for them all."""
-TURNED_SHARE = 0.15
+TURNED_SHARE, ZOOMED_SHARE = 0.15, 0.6
+"""Of crops. Only real frames are zoomed: they are few, and a long run would learn them by heart."""
 
 
 @dataclass(frozen=True)
@@ -36,8 +37,11 @@ class Still:
         if whole:
             axes = [np.arange(side) * length // side for length in size]
         else:
-            step = int(rng.integers(1, 3)) if min(size) >= 1.8 * side else 1
-            axes = [np.pad(np.arange(0, length, step), (0, max(side - length // step, 0)), "symmetric") for length in size]
+            step = float(rng.integers(1, 3)) if min(size) >= 1.8 * side else 1.0
+            if self.surface is None and rng.random() < ZOOMED_SHARE:
+                step *= log_uniform(rng, 0.65, 1.25)
+            axes = [np.arange(0, length - 0.5, step).astype(int) for length in size]
+            axes = [np.pad(axis, (0, max(side - len(axis), 0)), "symmetric") for axis in axes]
             axes = [axis[rng.integers(len(axis) - side + 1) :][:side] for axis in axes]
         columns = axes[1][::-1] if rng.random() < 0.5 else axes[1]
         turns = int(rng.integers(4)) if rng.random() < TURNED_SHARE else 0
