@@ -98,7 +98,7 @@ def grazing(sight: Sight) -> np.ndarray:
     return _ragged(lost, sight, share=0.7)
 
 
-def far(sight: Sight, most: float = 0.65) -> np.ndarray:
+def far(sight: Sight, most: float = 0.8) -> np.ndarray:
     """The end of the range, with a speckled border."""
     border = sight.uniform(0, 0.035) * sight.noise(sight.rng.choice((1, 2.5, 2.5))) + sight.uniform(0, 0.05) * sight.noise(40)
     return sight.highest(sight.log + border, sight.rng.uniform(0.05, most))

@@ -20,11 +20,11 @@ class Cause(NamedTuple):
 
 
 CAUSES = {
-    "blobs": Cause(causes.blobs, 0.19),
+    "blobs": Cause(causes.blobs, 0.18),
     "rims": Cause(causes.rims, 0.125),
     "fringes": Cause(causes.fringes, 0.045),
     "grazing": Cause(causes.grazing, 0.04),
-    "far": Cause(causes.far, 0.07),
+    "far": Cause(causes.far, 0.08),
     "shadows": Cause(causes.shadows, 0.12),
     "flanks": Cause(causes.flanks, 0.12),
     "weak": Cause(causes.weak, 0.12),
@@ -40,8 +40,8 @@ GUIDED_SHARE, INFRARED_SHARE, SPOILED_SHARE = 0.55, 0.3, 0.1
 """Of frames that have a guide; of guides that are infrared; and of guides that mislead."""
 UNLIT_SIDES = (0.68, 0.18, 0.08, 0.06)
 """How often none, one, two or three sides of a frame are unlit."""
-THIN_SHARES = {"dark": 0.6, "flanks": 0.12}
-"""How often thin things are added, for the causes that can swallow them whole."""
+THIN_SHARES = {"dark": 0.6, "flanks": 0.12, "far": 0.3}
+"""How often thin things are added, for the causes that can swallow them, or the gaps between them."""
 
 
 @dataclass(frozen=True)
