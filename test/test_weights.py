@@ -15,6 +15,7 @@ from depth_inpaint_ros import Inpainter, InpaintError, Validity
 from depth_inpaint_ros.files import shipped
 from depth_inpaint_ros.models.building import arrays_of, build_model
 from depth_inpaint_ros.models.export import stage_graphs
+from depth_inpaint_ros.models.rays import NONE_BESIDE, Rays
 from depth_inpaint_ros.models.registry import Architecture
 from depth_inpaint_ros.models.weights import FORMAT_VERSION, METADATA_KEY, Weights, read_weights, save_weights, weights_path
 from depth_inpaint_ros.training.recipe import Recipe
@@ -50,6 +51,7 @@ def test_shipped_weights_are_small_and_carry_their_graphs(path):
 @pytest.mark.parametrize(("model", "frame"), [("fast", "choice"), ("gan", "paper")])
 def test_version_1_weights_open_whole(tmp_path, model, frame):
     stored = write_version_1(tmp_path / "w", model, frame)
+    assert read_weights(tmp_path / "w").architecture.beside == "none"
     opened = arrays_of(build_model(read_weights(tmp_path / "w")))
     assert all(np.array_equal(opened[name][FIRST_JUDGE.get(name, ...)], array) for name, array in stored.items())
     inpainter = Inpainter.eager(weights=tmp_path / "w", fill="all", device="cpu")
@@ -59,9 +61,9 @@ def test_version_1_weights_open_whole(tmp_path, model, frame):
 
 
 def test_version_2_weights_open_whole_and_need_no_pytorch(tmp_path, monkeypatch):
-    architecture = Architecture("fast", 0.125, triage=True)
+    architecture = Architecture("fast", 0.125, triage=True, beside="rays")
     model = architecture.build().eval()
-    described = {name: value for name, value in asdict(architecture).items() if name not in ("context", "mask_reach")}
+    described = {name: value for name, value in asdict(architecture).items() if name not in ("context", "mask_reach", "beside")}
     tensors = {name: array.copy() for name, array in arrays_of(model).items()}
     graphs = {f"graph.{name}": np.frombuffer(zlib.compress(graph), np.uint8) for name, graph in stage_graphs(model).items()}
     stored = tensors | graphs
@@ -69,12 +71,20 @@ def test_version_2_weights_open_whole_and_need_no_pytorch(tmp_path, monkeypatch)
     header = {"version": 2, "architecture": described, "training": {}, "sha256": hashlib.sha256(content).hexdigest()}
     save_file(stored, tmp_path / "w", {METADATA_KEY: json.dumps(header)})
 
+    assert read_weights(tmp_path / "w").architecture == architecture
     opened = arrays_of(build_model(read_weights(tmp_path / "w")))
     assert opened.keys() == tensors.keys() and all(np.array_equal(opened[name], tensors[name]) for name in tensors)
     monkeypatch.setitem(sys.modules, "torch", None)
     inpainter = Inpainter(weights=tmp_path / "w", device="cpu", min_confidence=0)
     assert (inpainter(holed_wall()).depth >= holed_wall()).all()
     assert abs(int(inpainter.with_settings(fill="all")(holed_wall(2000)).depth[52, 72]) - 2000) < 40
+
+
+@pytest.mark.parametrize(("rule", "metres"), [("square", 1), ("rays", 2), ("none", NONE_BESIDE)])
+def test_each_format_keeps_its_own_second_guess(rule, metres):
+    readings = torch.zeros(1, 1, 61, 61)
+    readings[0, 0, 31, 32], readings[0, 0, 32, 32] = 1, 2  # a knight's move away, and two steps along a ray
+    assert Rays(27, rule).cast(readings, torch.tensor([30 * 61 + 30], dtype=torch.int32)).beside == metres
 
 
 def test_a_version_1_checkpoint_resumes_with_its_optimiser(tmp_path):

@@ -21,8 +21,10 @@ from depth_inpaint_ros.core import geometry
 from depth_inpaint_ros.core.correctness import BEHIND
 from depth_inpaint_ros.core.fills import Fills, rows_and_columns
 from depth_inpaint_ros.core.lit_area import lit_area
+from depth_inpaint_ros.core.morphology import nearest_beside
 from depth_inpaint_ros.core.readings import Readings
 from depth_inpaint_ros.core.settings import Settings
+from depth_inpaint_ros.core.slopes import Slopes
 from depth_inpaint_ros.core.wide_holes import wide_holes
 
 SAME_SURFACE = 0.05
@@ -72,22 +74,23 @@ class Gate:
     @cached_property
     def beside(self) -> np.ndarray:
         """An image of the nearest reading within about two pixels. A sensor loses as many along every outline."""
-        return geometry.nearest_beside(self.readings.units)
+        return nearest_beside(self.readings.units)
 
     @cached_property
-    def _measures(self) -> geometry.Measures:
-        return geometry.measure(self.readings.units, self.readings.holes, self._wide & self.lit)
+    def _around(self) -> tuple[geometry.Measures, Slopes, tuple[int, int]]:
+        cells, holed = geometry.in_cells(self.readings.units, self.readings.holes)
+        return geometry.measure(cells, holed, self._wide & self.lit), Slopes(cells, geometry.CELL), geometry.usual_range(cells)
 
     def prepare(self) -> None:
         """Does the work that needs no model, so that it can overlap the network's."""
         if len(self.worth_deciding) and self.settings.fill == "confident":
-            _ = self.beside, self._measures
+            _ = self.beside, self._around
 
     def sites(self, index: np.ndarray) -> Sites:
         """For pixels that are `worth_deciding`. Every step of a frame asks about the same ones, so the answer is kept."""
         if self._sites is None or self._sites.positions is not index:
             rows, columns = rows_and_columns(index, self.lit.shape[1])
-            self._sites = Sites(index, rows, columns, self.beside.take(index), self._measures.at(rows, columns))
+            self._sites = Sites(index, rows, columns, self.beside.take(index), self._around[0].at(rows, columns))
         return self._sites
 
     def refuses_any(self, index: np.ndarray) -> np.ndarray:
@@ -95,18 +98,24 @@ class Gate:
         *_, beside, around = self.sites(index)
         return around.slit if self.guided else around.slit | ((beside | around.enclosing) == 0)
 
+    def _touches_no_reading(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        blank, steps = self.readings.blank, np.arange(-1, 2)[:, None]
+        rows, columns = (rows + steps).clip(0, blank.shape[0] - 1), (columns + steps).clip(0, blank.shape[1] - 1)
+        return np.asarray(blank.take(rows[:, None] * blank.shape[1] + columns).all((0, 1)))
+
     def admits(self, fills: Fills) -> np.ndarray:
         """For fills of pixels that are `worth_deciding`."""
         if self.settings.fill == "all" or not len(fills.index):
             return np.ones(len(fills.index), bool)
         _, rows, columns, beside, around = self.sites(fills.index)
+        _, slopes, (usual_nearest, usual_farthest) = self._around
         depth = fills.metres * np.float32(1 / self.readings.unit)
         tolerance = SAME_SURFACE * depth
         continues_a_reading = np.abs(depth - beside) < tolerance
         spanned = around.enclosing > 0
         enclosed = spanned & (around.enclosing - depth < tolerance)
 
-        from_strays = (depth < around.usual_range[0] / STRAY_RATIO) | (depth > around.usual_range[1] * STRAY_RATIO)
+        from_strays = (depth < usual_nearest / STRAY_RATIO) | (depth > usual_farthest * STRAY_RATIO)
         just_behind_an_edge = (around.nearest_by > 0) & (depth > STEP * around.nearest_by)
         from_blended_rim = just_behind_an_edge & (~enclosed | (around.farthest_by > STEP * depth))
         closes_a_gap = around.by_solid & (around.rearmost == geometry.VOID) & (np.abs(around.enclosing - depth) < tolerance)
@@ -125,12 +134,12 @@ class Gate:
         grows = ~(grows_a_little | (enclosed & ~opens_on_background) | overruled)
         # A thing far before its background casts a wide shadow. A wide hole there is hardly the thing, past its first pixel.
         in_a_shadow = (around.rearmost > CHASM * depth) & (around.rearmost < geometry.VOID)
-        in_a_shadow &= around.farthest_by < DEEP_STEP * depth
-        grows |= in_a_shadow & (geometry.largest_around((~self.readings.blank).view(np.uint8), 1).take(fills.index) == 0)
+        shaded = np.flatnonzero(in_a_shadow & (around.farthest_by < DEEP_STEP * depth) & ~grows)
+        grows[shaded] = self._touches_no_reading(rows.take(shaded), columns.take(shaded))
         erases = behind_step & (fills.risk > MAX_RISK_BEHIND_STEP)
         erases |= (behind_deep_step | just_behind_an_edge) & (fills.risk > MAX_RISK_BEHIND_OBSTACLE)
 
         allowed = ~(grows | erases | from_blended_rim)
         appeals = np.flatnonzero(~allowed & spanned & (around.rearmost < geometry.VOID) & (fills.confidence >= SURE_ON_A_SLOPE))
-        allowed[appeals] = around.slopes.midway(rows.take(appeals), columns.take(appeals), depth.take(appeals))
+        allowed[appeals] = slopes.midway(rows.take(appeals), columns.take(appeals), depth.take(appeals))
         return allowed & likely(fills.confidence, fills.risk, self.min_confidence) & ~refused

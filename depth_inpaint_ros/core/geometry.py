@@ -3,7 +3,6 @@
 Images are uint16 depth with 0 for none. Most are of cells of 2x2 pixels.
 """
 
-from functools import cache
 from typing import NamedTuple
 
 import cv2
@@ -11,7 +10,7 @@ import numpy as np
 
 from depth_inpaint_ros.core.correctness import BEHIND
 from depth_inpaint_ros.core.fills import squares
-from depth_inpaint_ros.core.slopes import Slopes
+from depth_inpaint_ros.core.morphology import closed, largest_around, least_around, nearest_around
 from depth_inpaint_ros.models.inputs import nearest_pooled, pool
 
 CELL = 2
@@ -30,32 +29,13 @@ SLIT_WINDOW, SLIT_SHARE = 15, 0.4
 """A hole is thin where at most that share of so many cells a side has holes. Denser speckle would join up into one."""
 
 
-@cache
-def _square(reach: int) -> np.ndarray:
-    return np.ones((2 * reach + 1,) * 2, np.uint8)
-
-
-def largest_around(image: np.ndarray, reach: int) -> np.ndarray:
-    return cv2.dilate(image, _square(reach))
-
-
-def nearest_around(units: np.ndarray, reach: int) -> np.ndarray:
-    """Negated, the nearest reading is the largest, and 0 stays 0."""
-    return -largest_around(-units, reach)
-
-
-def nearest_beside(units: np.ndarray) -> np.ndarray:
-    """For each pixel, the nearest reading within about two pixels: a square of five without its corners."""
-    return -cv2.dilate(largest_around(-units, 1), cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3)))
-
-
 def on_near_side(beside: np.ndarray, foremost: np.ndarray) -> np.ndarray:
     """Whether the reading beside a pixel is of the nearest surface around its hole. As a fill, it could then neither float,
     nor lie behind anything but a thing that is hidden whole."""
     return (beside > 0) & (beside < np.float32(BEHIND) * foremost)
 
 
-def _usual_range(cells: np.ndarray) -> tuple[int, int]:
+def usual_range(cells: np.ndarray) -> tuple[int, int]:
     """The nearest and the farthest depth that more than a few stray readings have."""
     sample = cells[::3, ::3]
     readings = sample[sample > 0] if sample.any() else cells[cells > 0]
@@ -71,19 +51,18 @@ def spans(cells: np.ndarray, holed: np.ndarray) -> tuple[np.ndarray, np.ndarray]
     nearest, reached = cv2.copyMakeBorder(cells, *[border] * 4, cv2.BORDER_CONSTANT, value=0) - np.uint16(1), 0
     enclosing, foremost, spanned = np.zeros_like(nearest), np.zeros_like(nearest), None
     for reach in REACHES:
-        nearest, reached = cv2.erode(nearest, _square(reach - reached)), reach
+        nearest, reached = least_around(nearest, reach - reached), reach
         if spanned is not None:
             np.maximum(foremost, nearest * spanned, out=foremost)
-        closed = cv2.dilate(nearest, _square(reach))
-        closed += 1
-        np.maximum(enclosing, closed, out=enclosing)  # larger squares only find nearer surfaces
-        spanned = closed > 0
-    np.maximum(foremost, cv2.erode(nearest, _square(reached)), out=foremost)
+        spanning = largest_around(nearest, reach)
+        spanning += 1
+        np.maximum(enclosing, spanning, out=enclosing)  # larger squares only find nearer surfaces
+        spanned = spanning > 0
+    np.maximum(foremost, least_around(nearest, reached), out=foremost)
     inner = np.s_[border:-border, border:-border]
     # A cell at a hole's shore is spanned by its own readings. It takes over what the hole's deeper cells see.
-    return np.ascontiguousarray(enclosing[inner]), cv2.erode(
-        foremost[inner] | (holed.astype(np.uint16) - np.uint16(1)), _square(2)
-    )
+    in_holes = foremost[inner] | (holed.astype(np.uint16) - np.uint16(1))
+    return np.ascontiguousarray(enclosing[inner]), least_around(in_holes, 2)
 
 
 def _rearmost(surfaces: np.ndarray, holed: np.ndarray) -> np.ndarray:
@@ -106,7 +85,7 @@ def _slits(cells: np.ndarray, enclosing: np.ndarray, holed: np.ndarray, rearmost
     label = labels.take(index)
 
     nearest, farthest = nearest_around(cells, 1).take(index), largest_around(cells, 1).take(index)
-    near_side = cv2.morphologyEx(cells, cv2.MORPH_CLOSE, _square(SLIT_WINDOW // 2)).take(index)
+    near_side = closed(cells, SLIT_WINDOW // 2).take(index)
     # Across a wider hole, the far and the near side's closings differ at a step, but not on a slope.
     step = np.maximum(farthest / (nearest + np.float32(1)), enclosing.take(index) / (near_side + np.float32(1)))
     leads_away = np.zeros(count, bool)
@@ -121,7 +100,7 @@ def _slits(cells: np.ndarray, enclosing: np.ndarray, holed: np.ndarray, rearmost
 
 
 class Measures(NamedTuple):
-    """All but the last two are images of cells."""
+    """Images of cells."""
 
     enclosing: np.ndarray
     """The nearest surface that lies on all sides (a grey closing), or 0 if the hole is open."""
@@ -135,13 +114,11 @@ class Measures(NamedTuple):
     slit: np.ndarray
     by_solid: np.ndarray
     """Whether five cells a side without a hole lie close by. The speckle at the end of a camera's range has none."""
-    usual_range: tuple[int, int]
-    slopes: Slopes
 
     def at(self, rows: np.ndarray, columns: np.ndarray) -> "Measures":
         """With each image reduced to its values at those pixels."""
         cell = squares(rows, columns, CELL, self.slit.shape[1])
-        return self._replace(**{name: getattr(self, name).take(cell) for name in self._fields[:-2]})
+        return Measures(*(image.take(cell) for image in self))
 
 
 def in_cells(units: np.ndarray, holes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -149,13 +126,10 @@ def in_cells(units: np.ndarray, holes: np.ndarray) -> tuple[np.ndarray, np.ndarr
     return nearest_pooled(units, CELL), pool(holes.view(np.uint8), CELL, np.maximum)
 
 
-def measure(units: np.ndarray, holes: np.ndarray, voids: np.ndarray) -> Measures:
-    cells, holed = in_cells(units, holes)
+def measure(cells: np.ndarray, holed: np.ndarray, voids: np.ndarray) -> Measures:
     enclosing, foremost = spans(cells, holed)
     rearmost = _rearmost(np.maximum(cells, pool(voids.view(np.uint8), CELL, np.maximum) * VOID), holed)
     slits = _slits(cells, enclosing, holed, rearmost)
     nearest_by, farthest_by = nearest_around(cells, 2), largest_around(cells, 3)
     by_solid = largest_around(1 - largest_around(holed, 2), 4).view(bool)
-    return Measures(
-        enclosing, foremost, nearest_by, farthest_by, rearmost, slits, by_solid, _usual_range(cells), Slopes(cells, CELL)
-    )
+    return Measures(enclosing, foremost, nearest_by, farthest_by, rearmost, slits, by_solid)

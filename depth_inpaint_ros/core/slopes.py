@@ -7,10 +7,10 @@ across the hole.
 
 from itertools import pairwise
 
-import cv2
 import numpy as np
 
 from depth_inpaint_ros.core.fills import squares
+from depth_inpaint_ros.core.morphology import closed, largest_around
 from depth_inpaint_ros.models.inputs import pool
 
 SIDE = 4
@@ -23,17 +23,17 @@ MIDDLE = 0.3
 class Slopes:
     def __init__(self, cells: np.ndarray, cell: int) -> None:
         """From uint16 depth with 0 for none, for each `cell` pixels a side."""
-        self._extremes = np.empty((len(REACHES), 2, *(-(-side * cell // SIDE) for side in cells.shape)), np.uint16)
-        for which, signed in enumerate((-cells, cells)):  # negated, the nearest is the largest
-            extreme = pool(signed, SIDE // cell, np.maximum)
-            for out, (reached, reach) in zip(self._extremes[:, which], pairwise((0, *REACHES)), strict=True):
-                extreme = cv2.dilate(extreme, np.ones((2 * (reach - reached) + 1,) * 2, np.uint8), out)
+        extremes = np.dstack([pool(signed, SIDE // cell, np.maximum) for signed in (-cells, cells)])  # negated, near is large
         measured = pool((cells > 0).view(np.uint8), SIDE // cell, np.minimum)
-        for extremes, reach in zip(self._extremes, REACHES, strict=True):
-            extremes *= cv2.morphologyEx(measured, cv2.MORPH_CLOSE, np.ones((reach + 1,) * 2, np.uint8))
+        self._squares = []
+        for reached, reach in pairwise((0, *REACHES)):
+            extremes = largest_around(extremes, reach - reached)
+            self._squares.append((extremes.reshape(-1, 2), closed(measured, reach // 2)))
+        self._width = measured.shape[1]
 
     def midway(self, rows: np.ndarray, columns: np.ndarray, depth: np.ndarray) -> np.ndarray:
         """Whether each `depth` lies in the middle of the range of some square that spans its hole."""
-        extremes = self._extremes.reshape(len(REACHES), 2, -1).take(squares(rows, columns, SIDE, self._extremes.shape[3]), 2)
-        front, back = (1 / (units + np.float32(1)) for units in (-extremes[:, 0], extremes[:, 1]))
+        square = squares(rows, columns, SIDE, self._width)
+        negated, farthest = np.stack([extremes.take(square, 0).T * spans.take(square) for extremes, spans in self._squares], 1)
+        front, back = (1 / (units + np.float32(1)) for units in (-negated, farthest))
         return (np.abs(front + back - 2 / depth) < MIDDLE * (front - back)).any(0)

@@ -27,7 +27,7 @@ def architecture_from_version_1(header: dict[str, Any]) -> Architecture:
     inputs = 5 if preset == "choice" else 2 if model == "lama" else 1
     stride = header["stride"] if preset == "choice" else 1
     return Architecture(
-        model, header["width"], preset, stride, header["max_depth"], inputs, WIDTH, JUDGE_WIDTH, REACH, triage=False
+        model, header["width"], preset, stride, header["max_depth"], inputs, WIDTH, JUDGE_WIDTH, REACH, beside="none"
     )
 
 

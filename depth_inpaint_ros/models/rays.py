@@ -51,8 +51,9 @@ class Rays(nn.Module):
     steps: Tensor
     beside: Tensor
 
-    def __init__(self, reach: int) -> None:
+    def __init__(self, reach: int, beside: str) -> None:
         super().__init__()
+        self.beside_rule = beside
         steps = [step for step in STEPS if step <= reach]
         self.reach = steps[-1]
         self.register_buffer("directions", torch.tensor(DIRECTIONS, dtype=torch.int32), persistent=False)
@@ -70,7 +71,10 @@ class Rays(nn.Module):
         metres, further = take(readings, hit), take(readings, hit + BEYOND * step)
         met = closeness.clamp_max(1)
         slope = (met * further).sign() * (metres - further) / (BEYOND * metres + 1e-9)
-        beside = take(readings, centre + _flat(self.beside, readings))
+        if self.beside_rule == "square":
+            beside = take(readings, centre + _flat(self.beside, readings))
+        else:
+            beside = metres * (distance <= (2 if self.beside_rule == "rays" else 0))
         return Hits(met, metres, distance, slope, beside.maximum(NONE_BESIDE - 1e9 * beside).amin(0, True))
 
     def compare(self, guide: Tensor, centre: Tensor, hits: Hits) -> Contrasts:

@@ -1,5 +1,6 @@
 """The table of models. It imports no network until one is built, so the names cost nothing."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, Literal
@@ -50,6 +51,12 @@ SHIPPED = (*MODELS, *FINE)
 """The names that `weights` takes in place of a path."""
 FEATURES, CONTEXT = 14, 5
 MAX_CHOOSER_WIDTH, MAX_MASK_REACH = 256, 16
+CHOICES: dict[str, Sequence[str | int]] = {
+    "model": tuple(MODELS),
+    "preset": ("choice", "paper"),
+    "stride": range(5),
+    "beside": ("square", "rays", "none"),
+}
 
 
 def paper_of(model: Any) -> Paper:
@@ -84,9 +91,11 @@ class Architecture:
     """How many more maps the network hands the chooser. The first is `Maps.exposure`."""
     mask_reach: int = 0
     """As in `Entry`."""
+    beside: str = "square"
+    """Where the chooser takes a reading outright as its second guess: a `square` around the pixel, its `rays`, or `none`."""
 
     def __post_init__(self) -> None:
-        for name, choices in (("model", tuple(MODELS)), ("preset", ("choice", "paper")), ("stride", range(5))):
+        for name, choices in CHOICES.items():
             if getattr(self, name) not in choices:
                 raise InpaintError(f"unknown {name} {getattr(self, name)!r}; choose from {', '.join(map(str, choices))}")
         if not (0 < self.width <= 4 and 0 < self.max_depth < 1e6):
@@ -119,6 +128,5 @@ class Architecture:
             return PaperModel(network(inputs, 1, self.width), paper, inputs, self.max_depth)
         inputs = self.inputs or FEATURES
         chooser = Chooser(self.chooser_width, self.judge_width, self.context)
-        return ChoiceModel(
-            network(inputs, OUTPUTS + self.context, self.width), inputs, Rays(self.reach), chooser, self.mask_reach
-        )
+        rays = Rays(self.reach, self.beside)
+        return ChoiceModel(network(inputs, OUTPUTS + self.context, self.width), inputs, rays, chooser, self.mask_reach)

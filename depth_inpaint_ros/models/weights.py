@@ -17,7 +17,7 @@ from depth_inpaint_ros.files import shipped, staged
 from depth_inpaint_ros.models.migration import architecture_from_version_1, tensors_from_version_1
 from depth_inpaint_ros.models.registry import FINE, SHIPPED, Architecture
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 METADATA_KEY = "depth_inpaint_ros"
 GRAPH_PREFIX, TRAINER_PREFIX = "graph.", "trainer."
 MAX_GRAPH_BYTES = 2**25
@@ -82,7 +82,7 @@ def _read(path: Path) -> Weights:
         architecture = architecture_from_version_1(header["architecture"])
         tensors = tensors_from_version_1(architecture, tensors)
     else:
-        architecture = Architecture(**header["architecture"])
+        architecture = Architecture(**header["architecture"] | ({"beside": "rays"} if header["version"] == 2 else {}))
     graphs = {
         name: zlib.decompressobj().decompress(array.tobytes(), MAX_GRAPH_BYTES)
         for name, array in under(GRAPH_PREFIX, arrays).items()

@@ -9,7 +9,8 @@ import torch
 from torch import Tensor
 
 from depth_inpaint_ros.core.correctness import surroundings
-from depth_inpaint_ros.core.geometry import CELL, in_cells, nearest_beside, on_near_side, spans
+from depth_inpaint_ros.core.geometry import CELL, in_cells, on_near_side, spans
+from depth_inpaint_ros.core.morphology import nearest_beside
 from depth_inpaint_ros.models.inputs import Inputs, Layout
 from depth_inpaint_ros.models.stages import stage_inputs
 from depth_inpaint_ros.simulation.noise import Rng
