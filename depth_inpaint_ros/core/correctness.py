@@ -16,11 +16,12 @@ def tolerance(metres: Any) -> Any:
     return (0.02 * metres).clip(min=0.03)
 
 
-def surroundings(truth: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    """(25, N): the truth in each pixel's neighbourhood, row by row, with 0 beyond the image."""
-    padded = np.pad(truth, WINDOW // 2)
-    down, across = np.divmod(np.arange(WINDOW**2)[:, None], WINDOW)
-    return padded.take(rows * padded.shape[1] + columns + (down * padded.shape[1] + across))
+def surroundings(image: np.ndarray, rows: np.ndarray, columns: np.ndarray, side: int = WINDOW) -> np.ndarray:
+    """(side squared, N): the values in each pixel's neighbourhood, row by row, with 0 beyond the image."""
+    steps, (height, width) = np.arange(side)[:, None] - side // 2, image.shape
+    rows, columns = (rows + steps)[:, None], columns + steps
+    inside = ((rows >= 0) & (rows < height)) & ((columns >= 0) & (columns < width))
+    return np.reshape(image.take(rows * width + columns, mode="clip") * inside, (side**2, -1))
 
 
 def faults(metres: Any, around: Any) -> tuple[Any, Any]:

@@ -18,7 +18,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from depth_inpaint_ros.core import geometry
-from depth_inpaint_ros.core.correctness import BEHIND
+from depth_inpaint_ros.core.correctness import BEHIND, surroundings
 from depth_inpaint_ros.core.fills import Fills, rows_and_columns
 from depth_inpaint_ros.core.lit_area import lit_area
 from depth_inpaint_ros.core.morphology import nearest_beside
@@ -49,6 +49,10 @@ class Sites(NamedTuple):
     columns: np.ndarray
     beside: np.ndarray
     around: geometry.Measures
+
+    def open_on_background(self, depth: np.ndarray) -> np.ndarray:
+        """Whether each hole leads to something far behind that `depth`. A bay of an outline does, as between fingers."""
+        return np.asarray(self.around.rearmost > DEEP_STEP * depth)
 
 
 class Gate:
@@ -98,16 +102,11 @@ class Gate:
         *_, beside, around = self.sites(index)
         return around.slit if self.guided else around.slit | ((beside | around.enclosing) == 0)
 
-    def _touches_no_reading(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-        blank, steps = self.readings.blank, np.arange(-1, 2)[:, None]
-        rows, columns = (rows + steps).clip(0, blank.shape[0] - 1), (columns + steps).clip(0, blank.shape[1] - 1)
-        return np.asarray(blank.take(rows[:, None] * blank.shape[1] + columns).all((0, 1)))
-
     def admits(self, fills: Fills) -> np.ndarray:
         """For fills of pixels that are `worth_deciding`."""
         if self.settings.fill == "all" or not len(fills.index):
             return np.ones(len(fills.index), bool)
-        _, rows, columns, beside, around = self.sites(fills.index)
+        _, rows, columns, beside, around = sites = self.sites(fills.index)
         _, slopes, (usual_nearest, usual_farthest) = self._around
         depth = fills.metres * np.float32(1 / self.readings.unit)
         tolerance = SAME_SURFACE * depth
@@ -128,14 +127,14 @@ class Gate:
                 vouched & ~(refused | from_blended_rim | behind_step) & (self.settings.min_confidence <= Settings.min_confidence)
             )
 
-        opens_on_background = around.rearmost > DEEP_STEP * depth  # a bay of an outline is enclosed too, as between fingers
+        opens_on_background = sites.open_on_background(depth)
         overruled = enclosed & (fills.confidence >= SURE_IN_A_BAY) | self.guided & (fills.confidence >= SURE_IN_THE_OPEN)
         grows_a_little = continues_a_reading & (enclosed | ~opens_on_background | (fills.confidence >= SURE_AT_AN_OUTLINE))
         grows = ~(grows_a_little | (enclosed & ~opens_on_background) | overruled)
         # A thing far before its background casts a wide shadow. A wide hole there is hardly the thing, past its first pixel.
         in_a_shadow = (around.rearmost > CHASM * depth) & (around.rearmost < geometry.VOID)
         shaded = np.flatnonzero(in_a_shadow & (around.farthest_by < DEEP_STEP * depth) & ~grows)
-        grows[shaded] = self._touches_no_reading(rows.take(shaded), columns.take(shaded))
+        grows[shaded] = ~surroundings(self.readings.units, rows.take(shaded), columns.take(shaded), side=3).any(0)
         erases = behind_step & (fills.risk > MAX_RISK_BEHIND_STEP)
         erases |= (behind_deep_step | just_behind_an_edge) & (fills.risk > MAX_RISK_BEHIND_OBSTACLE)
 

@@ -14,6 +14,8 @@ PLAIN, SMOOTH = 0.95, 0.05
 """Where the network is this sure of a pixel, and its estimate varies around it by less than that share, the estimate stands."""
 HOPELESS, HOPELESS_WITH_GUIDE = 0.85, 0.6
 """Where it is less sure than this and no reading is beside the pixel, the chooser would not pass the gate either."""
+HOPELESS_IN_A_BAY, HOPELESS_IN_A_BAY_WITH_GUIDE = 0.93, 0.85
+"""The same where the hole opens on a background, since the gate asks more there."""
 HOPELESS_BESIDE = 0.6
 """The same beside a reading, unless that is on the near side of an outline."""
 SAFE_OUTLINE = 0.01
@@ -59,12 +61,14 @@ def triaged(session: Session, gate: Gate, rates_outlines: bool) -> Fills:
     if not len(hopeful):
         return NO_FILLS
     index, square, confidence = index.take(hopeful), square.take(hopeful), confidence.take(hopeful)
-    _, rows, columns, beside, around = gate.sites(index)
+    _, rows, columns, beside, around = sites = gate.sites(index)
 
     metres, risk = _interpolated(maps.estimate, rows, columns, layout.stride), BEHIND_SHARE * (1 - confidence)
     spread = cv2.morphologyEx(maps.estimate, cv2.MORPH_GRADIENT, None).take(square)
     plain, near_side = (confidence >= PLAIN) & (spread < SMOOTH * metres), on_near_side(beside, around.foremost)
     undecided = ~(plain | gate.refuses_any(index)) & (near_side | (confidence >= HOPELESS_BESIDE))
+    in_a_bay = (beside == 0) & sites.open_on_background(metres * np.float32(1 / gate.readings.unit))
+    undecided &= ~in_a_bay | (confidence >= (HOPELESS_IN_A_BAY_WITH_GUIDE if gate.guided else HOPELESS_IN_A_BAY))
 
     if rates_outlines:
         outline = np.flatnonzero(undecided & near_side)
