@@ -36,8 +36,8 @@ def _changed(settings: Settings, changes: dict[str, Any]) -> Settings:
 
 
 def layout_for(architecture: Architecture, settings: Settings, height: int, width: int, guided: bool) -> Layout:
-    """`fill="all"` is for accuracy, not speed, so there `fast` sees more detail. The others would lose sight of the scene."""
-    fine = (settings.fill == "all" and architecture.model in FINE.values()) or settings.weights in FINE
+    """`fill="all"` is for accuracy, not speed, so there the network sees more detail."""
+    fine = settings.fill == "all" or settings.weights in FINE
     return Layout(height, width, architecture.stride or stride_for(height, width, fine), guided)
 
 
