@@ -35,12 +35,13 @@ class Entry:
     triage: bool = False
     """Whether the network judges itself well enough to settle pixels without the chooser."""
     mask_reach: int = 0
-    """For a network that ignores what is masked: the prefills count as known this many pooled pixels into a hole."""
+    """For a network that ignores what is masked: the prefills count as known this many pooled pixels into a hole.
+    Partial convolutions ring at the mask's border, so that has to lie well away from any fill."""
 
 
 MODELS = {
     "fast": Entry("fast:Fast", triage=True),
-    "pconv": Entry("pconv:PConv", Paper(), mask_reach=12),
+    "pconv": Entry("pconv:PConv", Paper(), mask_reach=32),
     "gan": Entry("gan:Generator", Paper(inputs=3, output="tanh", losses="pix2pix", momentum=0.5)),
     "unet": Entry("unet:UNet", Paper()),
     "lama": Entry("lama:LaMa", Paper(2, True, "sigmoid", "lama", epochs=5, batch=5, learning_rate=1e-3)),
@@ -50,7 +51,7 @@ FINE = {"fast_fine": "fast"}
 SHIPPED = (*MODELS, *FINE)
 """The names that `weights` takes in place of a path."""
 FEATURES, CONTEXT = 14, 5
-MAX_CHOOSER_WIDTH, MAX_MASK_REACH = 256, 16
+MAX_CHOOSER_WIDTH, MAX_MASK_REACH = 256, 32
 CHOICES: dict[str, Sequence[str | int]] = {
     "model": tuple(MODELS),
     "preset": ("choice", "paper"),
