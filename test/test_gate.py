@@ -112,6 +112,19 @@ def test_a_notch_that_opens_on_a_void_is_not_narrowed():
     assert not passed[206:225, 314:327].any()
 
 
+def test_a_wall_that_fades_out_in_speckle_is_closed_and_a_comb_of_fingers_is_not():
+    speckle = np.random.default_rng(0).random(SIZE) < 0.4
+    patch = (np.abs(COLUMN - 320) < 5) & (np.abs(ROW - 215) < 5)
+    fading = (ROW > 200) & (speckle | (ROW > 240)) & ~patch
+    assert admitted(wall(3000, SIZE) * fading, 3000)[patch].all()
+    for slant in (0, 0.3, 1):
+        across = (COLUMN + slant * ROW) % 24
+        comb = (ROW > 200) & ((across < 12) | (ROW > 240))
+        assert not admitted(wall(800, SIZE) * comb, 800)[
+            (np.abs(across - 17.5) < 1) & (ROW < 225) & (np.abs(COLUMN - 320) < 280)
+        ].any()
+
+
 def test_the_rules_keep_a_gap_between_fingers_open():
     hand = (ROW > 200) & (np.abs(COLUMN - 320) < 100)
     gap = (np.abs(COLUMN - 320) < 3) & (ROW < 280)

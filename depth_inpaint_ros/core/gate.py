@@ -40,6 +40,23 @@ def likely(right: Any, behind: Any, min_confidence: float) -> Any:
     return (right >= min_confidence) & (behind <= MAX_RISK)
 
 
+class Support(NamedTuple):
+    """How the readings bear out some depths."""
+
+    continues: np.ndarray
+    """A reading of the same surface lies beside the pixel."""
+    enclosed: np.ndarray
+    """The depth is no nearer than a surface that lies on all sides."""
+    spans_level: np.ndarray
+    """It is that surface's own."""
+
+
+class Around(NamedTuple):
+    measures: geometry.Measures
+    slopes: Slopes
+    usual_range: tuple[int, int]
+
+
 class Sites(NamedTuple):
     """Some of a frame's holes, and what lies around each."""
 
@@ -50,9 +67,16 @@ class Sites(NamedTuple):
     beside: np.ndarray
     around: geometry.Measures
 
+    def support(self, depth: np.ndarray) -> Support:
+        tolerance, in_front = SAME_SURFACE * depth, self.around.enclosing - depth
+        enclosed = (self.around.enclosing > 0) & (in_front < tolerance)
+        return Support(np.abs(depth - self.beside) < tolerance, enclosed, np.abs(in_front) < tolerance)
+
     def open_on_background(self, depth: np.ndarray) -> np.ndarray:
-        """Whether each hole leads to something far behind that `depth`. A bay of an outline does, as between fingers."""
-        return np.asarray(self.around.rearmost > DEEP_STEP * depth)
+        """Whether each hole leads to something far behind that `depth`. A bay of an outline does, as between fingers.
+        Speckle beside a void does not: it is one surface that fades out."""
+        fades = self.around.by_speckle & (self.around.rearmost == geometry.VOID)
+        return np.asarray((self.around.rearmost > DEEP_STEP * depth) & ~fades)
 
 
 class Gate:
@@ -81,9 +105,10 @@ class Gate:
         return nearest_beside(self.readings.units)
 
     @cached_property
-    def _around(self) -> tuple[geometry.Measures, Slopes, tuple[int, int]]:
-        cells, holed = geometry.in_cells(self.readings.units, self.readings.holes)
-        return geometry.measure(cells, holed, self._wide & self.lit), Slopes(cells, geometry.CELL), geometry.usual_range(cells)
+    def _around(self) -> Around:
+        cells, missing = geometry.in_cells(self.readings.units, self.readings.holes)
+        measures = geometry.measure(cells, missing, self._wide & self.lit)
+        return Around(measures, Slopes(cells, geometry.CELL), geometry.usual_range(cells))
 
     def prepare(self) -> None:
         """Does the work that needs no model, so that it can overlap the network's."""
@@ -94,7 +119,7 @@ class Gate:
         """For pixels that are `worth_deciding`. Every step of a frame asks about the same ones, so the answer is kept."""
         if self._sites is None or self._sites.positions is not index:
             rows, columns = rows_and_columns(index, self.lit.shape[1])
-            self._sites = Sites(index, rows, columns, self.beside.take(index), self._around[0].at(rows, columns))
+            self._sites = Sites(index, rows, columns, self.beside.take(index), self._around.measures.at(rows, columns))
         return self._sites
 
     def refuses_any(self, index: np.ndarray) -> np.ndarray:
@@ -106,39 +131,40 @@ class Gate:
         """For fills of pixels that are `worth_deciding`."""
         if self.settings.fill == "all" or not len(fills.index):
             return np.ones(len(fills.index), bool)
-        _, rows, columns, beside, around = sites = self.sites(fills.index)
-        _, slopes, (usual_nearest, usual_farthest) = self._around
+        _, rows, columns, _, around = sites = self.sites(fills.index)
         depth = fills.metres * np.float32(1 / self.readings.unit)
-        tolerance = SAME_SURFACE * depth
-        continues_a_reading = np.abs(depth - beside) < tolerance
-        spanned = around.enclosing > 0
-        enclosed = spanned & (around.enclosing - depth < tolerance)
+        support, (nearest, farthest) = sites.support(depth), self._around.usual_range
 
-        from_strays = (depth < usual_nearest / STRAY_RATIO) | (depth > usual_farthest * STRAY_RATIO)
-        just_behind_an_edge = (around.nearest_by > 0) & (depth > STEP * around.nearest_by)
-        from_blended_rim = just_behind_an_edge & (~enclosed | (around.farthest_by > STEP * depth))
-        closes_a_gap = around.by_solid & (around.rearmost == geometry.VOID) & (np.abs(around.enclosing - depth) < tolerance)
+        from_strays = (depth < nearest / STRAY_RATIO) | (depth > farthest * STRAY_RATIO)
+        closes_a_gap = support.spans_level & around.by_solid & (around.rearmost == geometry.VOID)
         refused = from_strays | around.slit | closes_a_gap
+        just_behind_an_edge = (around.nearest_by > 0) & (depth > STEP * around.nearest_by)
+        from_blended_rim = just_behind_an_edge & (~support.enclosed | (around.farthest_by > STEP * depth))
         behind_step, behind_deep_step = (depth > ratio * around.foremost for ratio in (STEP, DEEP_STEP))
 
         if not self.rated:  # with no odds only the readings can vouch for a fill, and for no more than the default confidence
-            vouched = continues_a_reading | (enclosed & (depth - around.enclosing < tolerance))
-            return (
-                vouched & ~(refused | from_blended_rim | behind_step) & (self.settings.min_confidence <= Settings.min_confidence)
-            )
+            vouched = (support.continues | support.spans_level) & (self.settings.min_confidence <= Settings.min_confidence)
+            return vouched & ~(refused | from_blended_rim | behind_step)
 
-        opens_on_background = sites.open_on_background(depth)
-        overruled = enclosed & (fills.confidence >= SURE_IN_A_BAY) | self.guided & (fills.confidence >= SURE_IN_THE_OPEN)
-        grows_a_little = continues_a_reading & (enclosed | ~opens_on_background | (fills.confidence >= SURE_AT_AN_OUTLINE))
-        grows = ~(grows_a_little | (enclosed & ~opens_on_background) | overruled)
-        # A thing far before its background casts a wide shadow. A wide hole there is hardly the thing, past its first pixel.
-        in_a_shadow = (around.rearmost > CHASM * depth) & (around.rearmost < geometry.VOID)
-        shaded = np.flatnonzero(in_a_shadow & (around.farthest_by < DEEP_STEP * depth) & ~grows)
-        grows[shaded] = ~surroundings(self.readings.units, rows.take(shaded), columns.take(shaded), side=3).any(0)
         erases = behind_step & (fills.risk > MAX_RISK_BEHIND_STEP)
         erases |= (behind_deep_step | just_behind_an_edge) & (fills.risk > MAX_RISK_BEHIND_OBSTACLE)
+        allowed = ~(self._grows(sites, support, depth, fills.confidence) | erases | from_blended_rim)
 
-        allowed = ~(grows | erases | from_blended_rim)
-        appeals = np.flatnonzero(~allowed & spanned & (around.rearmost < geometry.VOID) & (fills.confidence >= SURE_ON_A_SLOPE))
-        allowed[appeals] = slopes.midway(rows.take(appeals), columns.take(appeals), depth.take(appeals))
+        may_slope = (around.enclosing > 0) & (around.rearmost < geometry.VOID) & (fills.confidence >= SURE_ON_A_SLOPE)
+        appeals = np.flatnonzero(may_slope & ~allowed)
+        allowed[appeals] = self._around.slopes.midway(rows.take(appeals), columns.take(appeals), depth.take(appeals))
         return allowed & likely(fills.confidence, fills.risk, self.min_confidence) & ~refused
+
+    def _grows(self, sites: Sites, support: Support, depth: np.ndarray, confidence: np.ndarray) -> np.ndarray:
+        """Rule 4. The less the readings support a fill, the surer the model has to be."""
+        _, rows, columns, _, around = sites
+        inward = ~sites.open_on_background(depth)
+        may_grow = support.continues & (support.enclosed | inward | (confidence >= SURE_AT_AN_OUTLINE))
+        may_grow |= support.enclosed & (inward | (confidence >= SURE_IN_A_BAY))
+        may_grow |= self.guided & (confidence >= SURE_IN_THE_OPEN)
+
+        # A thing far before its background casts a wide shadow. A wide hole there is hardly the thing, past its first pixel.
+        over_a_chasm = (around.rearmost > CHASM * depth) & (around.rearmost < geometry.VOID)
+        shaded = np.flatnonzero(may_grow & over_a_chasm & (around.farthest_by < DEEP_STEP * depth))
+        may_grow[shaded] = surroundings(self.readings.units, rows.take(shaded), columns.take(shaded), side=3).any(0)
+        return np.asarray(~may_grow)

@@ -27,6 +27,8 @@ SHORTEST_SLIT = 8
 """In cells. Anything shorter is speckle, or lies so near its edge that the other rules see that."""
 SLIT_WINDOW, SLIT_SHARE = 15, 0.4
 """A hole is thin where at most that share of so many cells a side has holes. Denser speckle would join up into one."""
+SPECKLE_WINDOW, SPECKLE_SHARE, SPECKLE_REACH = 9, 0.08, 7
+"""Speckle is where that share of so many cells a side are loose, and it reaches so many cells farther."""
 
 
 def on_near_side(beside: np.ndarray, foremost: np.ndarray) -> np.ndarray:
@@ -61,7 +63,7 @@ def spans(cells: np.ndarray, holed: np.ndarray) -> tuple[np.ndarray, np.ndarray]
     np.maximum(foremost, least_around(nearest, reached), out=foremost)
     inner = np.s_[border:-border, border:-border]
     # A cell at a hole's shore is spanned by its own readings. It takes over what the hole's deeper cells see.
-    in_holes = foremost[inner] | (holed.astype(np.uint16) - np.uint16(1))
+    in_holes = foremost[inner] | ((holed == 0) * VOID)
     return np.ascontiguousarray(enclosing[inner]), least_around(in_holes, 2)
 
 
@@ -99,6 +101,14 @@ def _slits(cells: np.ndarray, enclosing: np.ndarray, holed: np.ndarray, rearmost
     return slit
 
 
+def _by_speckle(missing: np.ndarray, holed: np.ndarray) -> np.ndarray:
+    """Its loose cells have one or three holes. So have those of a slanted outline, but they lie by solid readings."""
+    unsolid = cv2.dilate(holed, np.ones((2, 2), np.uint8))
+    loose = missing & cv2.erode(unsolid, np.ones((6, 6), np.uint8), anchor=(2, 2))
+    crowding = cv2.boxFilter(loose, -1, (SPECKLE_WINDOW,) * 2, normalize=False)
+    return largest_around((crowding > int(SPECKLE_SHARE * SPECKLE_WINDOW**2)).view(np.uint8), SPECKLE_REACH).view(bool)
+
+
 class Measures(NamedTuple):
     """Images of cells."""
 
@@ -113,7 +123,9 @@ class Measures(NamedTuple):
     """The farthest reading that the hole leads to within `BAY_REACH`, or `VOID` if it leads to a hole too wide to fill."""
     slit: np.ndarray
     by_solid: np.ndarray
-    """Whether five cells a side without a hole lie close by. The speckle at the end of a camera's range has none."""
+    """Whether five cells a side without a hole lie close by, and no speckle."""
+    by_speckle: np.ndarray
+    """Whether a patch in which holes and readings alternate lies close by, as at the end of a camera's range."""
 
     def at(self, rows: np.ndarray, columns: np.ndarray) -> "Measures":
         """With each image reduced to its values at those pixels."""
@@ -122,14 +134,16 @@ class Measures(NamedTuple):
 
 
 def in_cells(units: np.ndarray, holes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each cell's nearest reading, and 1 where it has a hole."""
-    return nearest_pooled(units, CELL), pool(holes.view(np.uint8), CELL, np.maximum)
+    """Each cell's nearest reading, and how many holes it has."""
+    return nearest_pooled(units, CELL), pool(holes.view(np.uint8), CELL, np.add)
 
 
-def measure(cells: np.ndarray, holed: np.ndarray, voids: np.ndarray) -> Measures:
+def measure(cells: np.ndarray, missing: np.ndarray, voids: np.ndarray) -> Measures:
+    holed = (missing > 0).view(np.uint8)
     enclosing, foremost = spans(cells, holed)
     rearmost = _rearmost(np.maximum(cells, pool(voids.view(np.uint8), CELL, np.maximum) * VOID), holed)
     slits = _slits(cells, enclosing, holed, rearmost)
     nearest_by, farthest_by = nearest_around(cells, 2), largest_around(cells, 3)
-    by_solid = largest_around(1 - largest_around(holed, 2), 4).view(bool)
-    return Measures(enclosing, foremost, nearest_by, farthest_by, rearmost, slits, by_solid)
+    by_speckle = _by_speckle(missing, holed)
+    by_solid = largest_around(1 - largest_around(holed, 2), 4).view(bool) & ~by_speckle
+    return Measures(enclosing, foremost, nearest_by, farthest_by, rearmost, slits, by_solid, by_speckle)
