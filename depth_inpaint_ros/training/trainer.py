@@ -4,7 +4,8 @@ import json
 import os
 import time
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -46,6 +47,16 @@ def _fabric(device: str) -> Fabric:
     return fabric
 
 
+@contextmanager
+def _without_denormals() -> Iterator[None]:
+    """Tiny gradients are very slow on a CPU. The mode would also change the caller's own arithmetic, so it ends with the run."""
+    torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(False)
+
+
 class Trainer:
     def __init__(self, recipe: Recipe, output: Path, device: str = "auto") -> None:
         self.recipe, self.output, self.fabric = recipe, output, _fabric(device)
@@ -57,7 +68,6 @@ class Trainer:
         self.first_step = int(checkpoint.training["step"]) if checkpoint else 0
 
         torch.manual_seed(recipe.seed)
-        torch.set_flush_denormal(True)
         start = checkpoint or self.initial
         self.architecture = start.architecture if start else recipe.architecture
         self.model = build_model(start).requires_grad_() if start else self.architecture.build()
@@ -147,6 +157,7 @@ class Trainer:
             self.weights_path, Weights(self.architecture, arrays_of(self.model), training, stage_graphs(self.model.cpu()))
         )
 
+    @_without_denormals()
     def run(self) -> Path:
         """Trains to the end, and returns the weights file."""
         steps, speaks = self.recipe.steps, self.fabric.is_global_zero
