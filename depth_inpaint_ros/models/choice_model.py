@@ -87,9 +87,12 @@ class ChoiceModel(Model):
 
 
 def _widened(mask: Tensor, reach: int) -> Tensor:
-    for side in ((2 * reach + 1, 1), (1, 2 * reach + 1)) if reach else ():
-        mask = F.max_pool2d(mask, side, 1, (side[0] // 2, side[1] // 2))
-    return mask
+    """A dilation, as two products with banded matrices. Pooling a single channel is many times slower on a CPU."""
+    if not reach:
+        return mask
+    lines = (torch.arange(side, device=mask.device) for side in mask.shape[2:])
+    down, across = (((line - line[:, None]).abs() <= reach).float() for line in lines)
+    return (down @ mask @ across).clamp_max(1).float()
 
 
 def _stacked(images: list[Tensor]) -> Tensor:
