@@ -21,12 +21,13 @@ SIZE = (640, 640)
 ROW, COLUMN = np.indices(SIZE)
 
 
-def admitted(depth, millimetres, risk=0.05, **settings):
+def admitted(depth, millimetres, risk=0.05, confidence=0.972, agreement=0.0, **settings):
     """Where the gate lets that depth through."""
-    gate = Gate(Readings.of(depth), Settings(**settings), rated=True)
+    gate = Gate(Readings.of(depth), Settings(**settings), rated=True, guided=True)
+    gate.weigh_guide(agreement)
     index = gate.worth_deciding
     metres = np.broadcast_to(millimetres / 1000, depth.shape).take(index)
-    fills = Fills(index, *(np.full(len(index), value, np.float32) for value in (metres, 0.972, risk)))
+    fills = Fills(index, *(np.full(len(index), value, np.float32) for value in (metres, confidence, risk)))
     passed = np.zeros(depth.shape, bool)
     passed.ravel()[index] = gate.admits(fills)
     return passed
@@ -67,6 +68,13 @@ def test_the_rules_let_a_surface_grow_two_pixels_and_paint_nothing_behind_it():
     depth, dark = box_with_dark_side(12)
     assert admitted(depth, 1000)[300, 250:262].tolist() == [False] * 10 + [True] * 2
     assert not admitted(depth, 3000)[dark].any() and not admitted(depth, 2000).any()
+
+
+def test_only_a_sure_model_with_a_guide_that_fits_grows_a_surface_into_the_open():
+    depth, dark = box_with_dark_side(12)
+    assert admitted(depth, 1000, confidence=0.999, agreement=2)[dark].all()
+    assert admitted(depth, 1000, confidence=0.999, agreement=0.1)[300, 250:262].sum() == 2
+    assert admitted(depth, 1000, confidence=0.99, agreement=2)[300, 250:262].sum() == 2
 
 
 @pytest.mark.parametrize("band", range(3, 9))

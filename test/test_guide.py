@@ -4,6 +4,7 @@ from scenes import holed_wall, room, speckled
 
 from depth_inpaint_ros import InpaintError
 from depth_inpaint_ros.core.depth import to_uint16
+from depth_inpaint_ros.core.gate import FITTING_GUIDE, Gate
 from depth_inpaint_ros.evaluation.scores import hole_scores
 from depth_inpaint_ros.simulation import guides
 from depth_inpaint_ros.simulation.holes import hidden_pixels
@@ -50,6 +51,15 @@ def test_a_guide_lowers_the_error_and_fills_more(fast, rooms, kind):
 def test_a_bad_guide_does_no_harm(fast, rooms, spoil):
     spoiled = scores(fast, rooms, lambda images: spoil(images["colour"]))
     assert max(spoiled["floating_pct"], spoiled["behind_pct"]) < 4
+
+
+def test_the_model_tells_a_guide_that_fits_the_depth_from_one_that_does_not(fast, rooms, monkeypatch):
+    agreements = []
+    monkeypatch.setattr(Gate, "weigh_guide", lambda _, agreement: agreements.append(agreement))
+    for spoil in (lambda x: x, lambda x: x[::-1, ::-1]):
+        scores(fast, rooms, lambda images, spoil=spoil: spoil(images["colour"]))
+    right, wrong = np.reshape(agreements, (2, len(rooms)))
+    assert np.median(wrong) < FITTING_GUIDE < np.median(right)
 
 
 def test_a_black_guide_is_none_and_each_form_of_one_picture_is_the_same(fast):

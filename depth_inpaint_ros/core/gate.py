@@ -9,7 +9,7 @@ By default a pixel is filled only if it very likely lies on a real surface, what
 5. An obstacle is never shown as free space: nothing is painted behind a near thing beside the hole, nor across a slit.
 
 Rules 4 and 5 are about steps, and not slopes. They bend for a model that is sure enough, as the constants below say.
-But depth alone cannot tell a shadow from a dark edge, so growth into the open takes a guide.
+But depth alone cannot tell a shadow from a dark edge, so growth into the open takes a guide that fits the depth.
 """
 
 from functools import cached_property
@@ -33,6 +33,8 @@ STEP, DEEP_STEP, CHASM, STRAY_RATIO = np.float32(BEHIND), np.float32(1.5), np.fl
 """Ratios of depths."""
 MAX_RISK, MAX_RISK_BEHIND_STEP, MAX_RISK_BEHIND_OBSTACLE = 0.07, 0.04, 0.01
 SURE_ON_A_SLOPE, SURE_AT_AN_OUTLINE, SURE_IN_A_BAY, SURE_IN_THE_OPEN = 0.93, 0.97, 0.985, 0.995
+FITTING_GUIDE = 0.6
+"""The `Maps.agreement` from which a guide counts. A black one has none, and one of another scene next to none."""
 
 
 def likely(right: Any, behind: Any, min_confidence: float) -> Any:
@@ -114,6 +116,10 @@ class Gate:
         """Does the work that needs no model, so that it can overlap the network's."""
         if len(self.worth_deciding) and self.settings.fill == "confident":
             _ = self.beside, self._around
+
+    def weigh_guide(self, agreement: float) -> None:
+        """A guide that does not fit the depth leaves the rules as they are without one."""
+        self.guided = self.guided and agreement >= FITTING_GUIDE
 
     def sites(self, index: np.ndarray) -> Sites:
         """For pixels that are `worth_deciding`. Every step of a frame asks about the same ones, so the answer is kept."""

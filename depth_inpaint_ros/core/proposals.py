@@ -7,7 +7,7 @@ from depth_inpaint_ros.core.correctness import BEHIND
 from depth_inpaint_ros.core.fills import NO_FILLS, Fills, rows_and_columns, squares
 from depth_inpaint_ros.core.gate import Gate
 from depth_inpaint_ros.core.geometry import on_near_side
-from depth_inpaint_ros.models.stages import Choices
+from depth_inpaint_ros.models.stages import Choices, Maps
 from depth_inpaint_ros.runtimes.runtime import Session
 
 PLAIN, SMOOTH = 0.95, 0.05
@@ -30,8 +30,14 @@ def _checked(fills: Fills) -> Fills:
     return fills
 
 
+def _survey(session: Session, gate: Gate) -> Maps:
+    maps = session.survey(meanwhile=gate.prepare)
+    gate.weigh_guide(float(maps.agreement[0, 0]))
+    return maps
+
+
 def _choose_all(session: Session, gate: Gate) -> Choices:
-    session.survey(meanwhile=gate.prepare)
+    _survey(session, gate)
     return session.choose(*rows_and_columns(gate.worth_deciding, session.inputs.layout.width))
 
 
@@ -53,7 +59,7 @@ def _chance(logit: np.ndarray) -> np.ndarray:
 
 def triaged(session: Session, gate: Gate, rates_outlines: bool) -> Fills:
     """As `safest`, less the hopeless pixels, and with the chooser run only where nothing quicker settles the pixel."""
-    maps, layout = session.survey(meanwhile=gate.prepare), session.inputs.layout
+    maps, layout = _survey(session, gate), session.inputs.layout
     index = gate.worth_deciding
     square = squares(*rows_and_columns(index, layout.width), layout.stride, maps.estimate.shape[1])
     confidence = _chance(maps.certainty.take(square))

@@ -111,8 +111,8 @@ class Chooser(nn.Module):
         verdict = self.judge[0](torch.cat([hidden, *doubts, *supports]))
         if guide:
             verdict = verdict + self.guide_judge(_guide_supports(agree, hits.met - agree, contrasts))
-        logits = self.judge[1:](verdict)
-        return Guesses(*network, anchor * (guesses + CORRECTION_UNIT * correction).exp(), logits[:2], logits[2:])
+        logits, metres = self.judge[1:](verdict), anchor * (guesses + CORRECTION_UNIT * correction).exp()
+        return Guesses(network.estimate, network.certainty, network.exposure, metres, logits[:2], logits[2:])
 
 
 def _blend(votes: Tensor, candidates: Tensor, rays: Tensor) -> tuple[Tensor, list[Tensor]]:

@@ -22,7 +22,7 @@ class Model(nn.Module):
         return self.network(x, mask).float()
 
     def survey(self, stride: Tensor, pooled: Tensor, pooled_guide: Tensor | None = None) -> Tensor:
-        """(images, maps, pooled height, pooled width). The first maps are those of `stages.Maps`."""
+        """(images, maps, pooled height, pooled width). `stages.map_channels` picks out those that the gate reads."""
         raise NotImplementedError
 
     def choose(self, pixels: Tensor, stride: Tensor, maps: Tensor, readings: Tensor, guide: Tensor | None = None) -> Tensor:

@@ -8,7 +8,7 @@ from depth_inpaint_ros.models.inputs import NEAREST
 from depth_inpaint_ros.models.model import Model
 from depth_inpaint_ros.models.networks.layers import Network
 from depth_inpaint_ros.models.registry import Paper
-from depth_inpaint_ros.models.stages import Choices, Maps
+from depth_inpaint_ros.models.stages import Choices
 
 
 class PaperModel(Model):
@@ -32,7 +32,7 @@ class PaperModel(Model):
 
     def survey(self, stride: Tensor, pooled: Tensor, pooled_guide: Tensor | None = None) -> Tensor:
         metres = (self(pooled[:, NEAREST : NEAREST + 1]) * self.max_depth).clamp_min(1e-3)
-        return torch.cat(Maps(metres, torch.zeros_like(metres), torch.zeros_like(metres)), 1)
+        return torch.cat([metres, torch.zeros_like(metres)], 1)
 
     def choose(self, pixels: Tensor, stride: Tensor, maps: Tensor, readings: Tensor, guide: Tensor | None = None) -> Tensor:
         _, channels, height, width = maps.shape

@@ -24,6 +24,13 @@ class Maps(NamedTuple):
     """The logit that the estimate is right."""
     exposure: Any
     """The logit that the reading beside the near side of an outline lies behind the truth. Noise, unless there is a `context`."""
+    agreement: Any = None
+    """How much stronger the guide's edges are where the depth has its own, over the whole frame. Noise without a guide."""
+
+
+def map_channels(count: int) -> list[int]:
+    """Where the `Maps` lie among a survey's channels. A model that has fewer repeats some, which then count as noise."""
+    return [channel % count for channel in (0, 1, 2, -2)]
 
 
 class Choices(NamedTuple):

@@ -10,7 +10,7 @@ import numpy as np
 
 from depth_inpaint_ros.errors import InpaintError, install_line
 from depth_inpaint_ros.models.inputs import Inputs, Layout
-from depth_inpaint_ros.models.stages import INPUTS, Choices, Maps, graph_name, stage_inputs
+from depth_inpaint_ros.models.stages import INPUTS, Choices, Maps, graph_name, map_channels, stage_inputs
 from depth_inpaint_ros.models.weights import Weights
 from depth_inpaint_ros.runtimes.runtime import Chore, Runtime, Session, chunks, empty_choices, write_pixels
 
@@ -105,7 +105,7 @@ class CpuSession(Session):
                 self.surveyor.wait()
         else:
             self.surveyor.infer(share_outputs=True)
-        return Maps(*(self.maps[0, channel % self.maps.shape[1]] for channel in range(3)))
+        return Maps(*(self.maps[0, channel] for channel in map_channels(self.maps.shape[1])))
 
     def choose(self, rows: np.ndarray, columns: np.ndarray) -> Choices:
         choices, parts, slots = empty_choices(len(rows)), chunks(len(rows), CHUNK), len(self.choosers)

@@ -10,7 +10,7 @@ from torch.nn.utils import fuse_conv_bn_eval
 from depth_inpaint_ros.models.building import TORCH_LOCK, build_model
 from depth_inpaint_ros.models.inputs import Inputs, Layout
 from depth_inpaint_ros.models.model import Model
-from depth_inpaint_ros.models.stages import Choices, Maps, stage_inputs
+from depth_inpaint_ros.models.stages import Choices, Maps, map_channels, stage_inputs
 from depth_inpaint_ros.models.weights import Weights
 from depth_inpaint_ros.runtimes.runtime import Chore, Runtime, Session, chunks, empty_choices, write_pixels
 
@@ -59,8 +59,11 @@ class CudaSession(Session):
         self.model = model  # the graphs read its weights, but do not keep them alive
         self.surveyor, self.device["maps"] = _captured(lambda: model.survey(*stage_inputs("survey", self.device).values()))
         self.chooser, self.choices = _captured(lambda: model.choose(*stage_inputs("choose", self.device).values()))
-        self.maps = self.device["maps"][0, : len(Maps._fields)]
-        self.host_maps, self.host_choices = (torch.empty(x.shape, pin_memory=True) for x in (self.maps, self.choices))
+        self.host_maps, self.host_choices = (torch.empty(x.shape, pin_memory=True) for x in (self._maps(), self.choices))
+
+    def _maps(self) -> Tensor:
+        maps = self.device["maps"][0]
+        return torch.stack([maps[channel] for channel in map_channels(len(maps))])
 
     def survey(self, meanwhile: Chore = None) -> Maps:
         for name, tensor in self.host.items():
@@ -68,7 +71,7 @@ class CudaSession(Session):
         self.surveyor.replay()
         if meanwhile:
             meanwhile()
-        return Maps(*_fetched(self.maps, self.host_maps))
+        return Maps(*_fetched(self._maps(), self.host_maps))
 
     def choose(self, rows: np.ndarray, columns: np.ndarray) -> Choices:
         choices = empty_choices(len(rows))

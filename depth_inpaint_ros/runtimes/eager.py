@@ -6,7 +6,7 @@ import torch
 from depth_inpaint_ros.models.building import build_model
 from depth_inpaint_ros.models.inputs import Inputs, Layout
 from depth_inpaint_ros.models.model import Model
-from depth_inpaint_ros.models.stages import Choices, Maps, stage_inputs
+from depth_inpaint_ros.models.stages import Choices, Maps, map_channels, stage_inputs
 from depth_inpaint_ros.models.weights import Weights
 from depth_inpaint_ros.runtimes.runtime import Chore, Runtime, Session, chunks, empty_choices
 
@@ -19,8 +19,8 @@ class EagerSession(Session):
 
     def survey(self, meanwhile: Chore = None) -> Maps:
         self.tensors = {name: torch.from_numpy(array).to(self.device) for name, array in self.inputs.arrays.items()}
-        self.tensors["maps"] = self.model.survey(*stage_inputs("survey", self.tensors).values())
-        return Maps(*self.tensors["maps"][0, : len(Maps._fields)].cpu().numpy())
+        maps = self.tensors["maps"] = self.model.survey(*stage_inputs("survey", self.tensors).values())
+        return Maps(*maps[0, map_channels(maps.shape[1])].cpu().numpy())
 
     def choose(self, rows: np.ndarray, columns: np.ndarray) -> Choices:
         pixels, choices = torch.from_numpy(np.stack([0 * rows, rows, columns])).int().to(self.device), empty_choices(len(rows))
