@@ -146,15 +146,14 @@ class Gate:
         refused = from_strays | around.slit | closes_a_gap
         just_behind_an_edge = (around.nearest_by > 0) & (depth > STEP * around.nearest_by)
         from_blended_rim = just_behind_an_edge & (~support.enclosed | (around.farthest_by > STEP * depth))
-        behind_step = depth > STEP * around.foremost
+        behind_step, behind_deep_step = (depth > ratio * around.foremost for ratio in (STEP, DEEP_STEP))
 
         if not self.rated:  # with no odds only the readings can vouch for a fill, and for no more than the default confidence
             vouched = (support.continues | support.spans_level) & (self.settings.min_confidence <= Settings.min_confidence)
             return vouched & ~(refused | from_blended_rim | behind_step)
 
         erases = behind_step & (fills.risk > MAX_RISK_BEHIND_STEP)
-        across_a_flank = (around.nearest_across > 0) & (depth > DEEP_STEP * np.maximum(around.foremost, around.nearest_across))
-        erases |= (across_a_flank | just_behind_an_edge) & (fills.risk > MAX_RISK_BEHIND_OBSTACLE)
+        erases |= (behind_deep_step | just_behind_an_edge) & (fills.risk > MAX_RISK_BEHIND_OBSTACLE)
         allowed = ~(self._grows(sites, support, depth, fills.confidence) | erases | from_blended_rim)
 
         may_slope = (around.enclosing > 0) & (around.rearmost < geometry.VOID) & (fills.confidence >= SURE_ON_A_SLOPE)

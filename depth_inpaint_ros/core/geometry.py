@@ -18,8 +18,8 @@ REACHES = (1, 3, 7, 16)
 """In cells: the half-widths of the squares with which holes are spanned."""
 EDGE, LEVEL = 1.1, 1.035
 """The ratios of the depths on the two sides of a hole above which it is at an edge, and below which it is in one surface."""
-BAY_REACH, FLANK_REACH = 16, 8
-"""In cells. The model is most often fooled by dark flanks up to the second."""
+BAY_REACH = 16
+"""In cells."""
 VOID = np.uint16(65535)
 STRAY_SHARE = 0.001
 """Of the frame."""
@@ -119,8 +119,6 @@ class Measures(NamedTuple):
     nearest_by: np.ndarray
     farthest_by: np.ndarray
     """The nearest and the farthest reading within a few cells."""
-    nearest_across: np.ndarray
-    """The nearest within `FLANK_REACH`."""
     rearmost: np.ndarray
     """The farthest reading that the hole leads to within `BAY_REACH`, or `VOID` if it leads to a hole too wide to fill."""
     slit: np.ndarray
@@ -146,7 +144,6 @@ def measure(cells: np.ndarray, missing: np.ndarray, voids: np.ndarray) -> Measur
     rearmost = _rearmost(np.maximum(cells, pool(voids.view(np.uint8), CELL, np.maximum) * VOID), holed)
     slits = _slits(cells, enclosing, holed, rearmost)
     nearest_by, farthest_by = nearest_around(cells, 2), largest_around(cells, 3)
-    nearest_across = nearest_around(cells, FLANK_REACH)
     by_speckle = _by_speckle(missing, holed)
     by_solid = largest_around(1 - largest_around(holed, 2), 4).view(bool) & ~by_speckle
-    return Measures(enclosing, foremost, nearest_by, farthest_by, nearest_across, rearmost, slits, by_solid, by_speckle)
+    return Measures(enclosing, foremost, nearest_by, farthest_by, rearmost, slits, by_solid, by_speckle)
