@@ -91,6 +91,14 @@ def test_each_term_trains_the_generator_or_else_the_critic(tmp_path, changes, te
         assert moved == {"critic" if name.startswith("critic") else "model"}, name
 
 
+def test_a_wild_surface_leaves_the_gradients_finite(tmp_path):
+    trainer = Trainer(Recipe(**TINY), tmp_path, "cpu")
+    with torch.no_grad():
+        trainer.model.chooser.controls.bias[0] = -1e5  # a correction that rounds the depth to 0
+    sum(terms_of(trainer).values()).backward()
+    assert all(weight.grad.isfinite().all() for weight in trainer.model.parameters() if weight.grad is not None)
+
+
 def test_the_paper_preset_and_its_discriminator():
     recipe = load_recipe("gan", "paper")
     assert (recipe.width, recipe.crop, recipe.batch, recipe.learning_rate, recipe.init) == (1, 512, 2, 2e-4, "")

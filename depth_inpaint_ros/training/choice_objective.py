@@ -79,7 +79,7 @@ class ChoiceObjective(Objective):
 
     def pixel_losses(self, guesses: Guesses, batch: Batch) -> Terms:
         metres = torch.cat([guesses.estimate, guesses.metres])  # the network's, the likeliest and the nearest
-        log, around = metres.log(), batch.around.clamp_min(1e-3).log()
+        log, around = metres.clamp_min(1e-6).log(), batch.around.clamp_min(1e-3).log()
         closest = around.gather(0, (around - log.detach()[:, None]).abs().argmin(1))
         error, gap = (log - around[CENTRE]).clamp(-2, 2), (log - closest).abs().clamp_max(2)
         accuracy = error.abs() + 0.015 * (error.abs() / 0.005).log1p()
