@@ -19,7 +19,7 @@ HOPELESS_IN_A_BAY, HOPELESS_IN_A_BAY_WITH_GUIDE = 0.93, 0.85
 HOPELESS_BESIDE = 0.6
 """The same beside a reading, unless that is on the near side of an outline."""
 SAFE_OUTLINE = 0.01
-"""On the near side of an outline, the reading beside a pixel stands if the network sees no more risk than this."""
+"""On the near side of an outline, the reading beside a pixel stands if the network sees no more risk than this, and no far surface."""
 BEHIND_SHARE = 0.25
 """Of the faults in plain pixels, about this share lie behind the truth. Most float."""
 
@@ -82,9 +82,7 @@ def triaged(session: Session, gate: Gate, rates_outlines: bool) -> Fills:
             beside.take(outline) * np.float32(gate.readings.unit),
             _chance(maps.exposure.take(square.take(outline))),
         )
-        safe = exposure <= SAFE_OUTLINE
-        if gate.guided:  # it can show that the far surface reaches this close
-            safe &= metres.take(outline) < np.float32(BEHIND) * reading
+        safe = (exposure <= SAFE_OUTLINE) & (metres.take(outline) < np.float32(BEHIND) * reading)
         taken, exposure = outline[safe], exposure[safe]
         metres[taken], confidence[taken], risk[taken], undecided[taken] = reading[safe], 1 - exposure, exposure, False
 
