@@ -156,6 +156,12 @@ def test_a_wire_is_not_painted_over(fast, width, slope, left, turns):
     assert admitted(np.ascontiguousarray(depth), 3000)[gap].mean() <= 0.02
 
 
+@pytest.mark.parametrize("slope", [0, 0.3])
+def test_a_wires_gap_stays_blank_to_two_pixels_from_its_ends_however_sure_the_model_is(slope):
+    depth, gap = wire(2, slope)
+    assert not admitted(depth, 3000, risk=0, confidence=1)[gap & (np.abs(ROW - 320) < 38)].any()
+
+
 def test_nothing_grows_into_a_shadow_or_a_void(fast):
     radius = np.hypot(ROW - 320, COLUMN - 320)
     shadow = (radius >= 100) & (np.hypot(ROW - 320, COLUMN - 340) < 100)

@@ -23,8 +23,8 @@ BAY_REACH = 16
 VOID = np.uint16(65535)
 STRAY_SHARE = 0.001
 """Of the frame."""
-SHORTEST_SLIT = 8
-"""In cells. Anything shorter is speckle, or lies so near its edge that the other rules see that."""
+SHORTEST_SLIT, SLIT_END = 8, 3
+"""In cells. Anything shorter is speckle, or lies so near its edge that the other rules see that. The end joins it to the edge."""
 SLIT_WINDOW, SLIT_SHARE = 15, 0.4
 """A hole is thin where at most that share of so many cells a side has holes. Denser speckle would join up into one."""
 SPECKLE_WINDOW, SPECKLE_SHARE, SPECKLE_REACH = 9, 0.08, 7
@@ -96,9 +96,9 @@ def _slits(cells: np.ndarray, enclosing: np.ndarray, holed: np.ndarray, rearmost
     uneven.ravel()[index[step > LEVEL]] = 1
     level = largest_around(uneven, 2).take(index) == 0
     is_slit = leads_away & (np.bincount(label[level], minlength=count) >= SHORTEST_SLIT)
-    slit = np.zeros(cells.shape, bool)
-    slit.ravel()[index[level & is_slit[label]]] = True
-    return slit
+    slit = np.zeros(cells.shape, np.uint8)
+    slit.ravel()[index[level & is_slit[label]]] = 1
+    return (largest_around(slit, SLIT_END) & thin).view(bool)
 
 
 def _by_speckle(missing: np.ndarray, holed: np.ndarray) -> np.ndarray:
