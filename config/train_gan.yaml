@@ -6,9 +6,9 @@ freeze_norms: true
 rooms: 600
 real_share: 0.45
 batch: 8
-pixels: 1200
-learning_rate: 0.0005
+pixels: 1300
+learning_rate: 0.0006
 network_rate: 1.0
-steps: 2400
-seed: 6
+steps: 4500
+seed: 58
 adversarial: 0.01

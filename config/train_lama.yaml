@@ -6,8 +6,8 @@ freeze_norms: true
 rooms: 600
 real_share: 0.45
 batch: 8
-pixels: 1200
-learning_rate: 0.0006
-network_rate: 0.8
-steps: 1400
-seed: 4
+pixels: 1300
+learning_rate: 0.0005
+network_rate: 1.0
+steps: 1800
+seed: 60

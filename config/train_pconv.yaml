@@ -6,8 +6,8 @@ freeze_norms: true
 rooms: 600
 real_share: 0.45
 batch: 8
-pixels: 1200
-learning_rate: 0.0006
-network_rate: 0.8
-steps: 1600
-seed: 3
+pixels: 1300
+learning_rate: 0.0005
+network_rate: 1.0
+steps: 3000
+seed: 59

@@ -32,15 +32,13 @@ class Entry:
     network: str
     """`file:Class` under `networks/`."""
     paper: Paper | None = None
-    triage: bool = False
-    """Whether the network judges itself well enough to settle pixels without the chooser."""
     mask_reach: int = 0
     """For a network that ignores what is masked: the prefills count as known this many pooled pixels into a hole.
     Partial convolutions ring at the mask's border, so that has to lie well away from any fill."""
 
 
 MODELS = {
-    "fast": Entry("fast:Fast", triage=True),
+    "fast": Entry("fast:Fast"),
     "pconv": Entry("pconv:PConv", Paper(), mask_reach=32),
     "gan": Entry("gan:Generator", Paper(inputs=3, output="tanh", losses="pix2pix", momentum=0.5)),
     "unet": Entry("unet:UNet", Paper()),
@@ -87,7 +85,7 @@ class Architecture:
     reach: int = 27
     """How many pixels far the chooser looks."""
     triage: bool = False
-    """As in `Entry`."""
+    """Whether the network judges itself well enough to settle pixels without the chooser."""
     context: int = 0
     """How many more maps the network hands the chooser. The first is `Maps.exposure`."""
     mask_reach: int = 0

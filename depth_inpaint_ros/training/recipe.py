@@ -55,7 +55,7 @@ class Recipe(BaseModel):
     def architecture(self) -> Architecture:
         plain = Architecture(self.model, self.width, self.preset, 1 if self.preset == "paper" else self.stride, self.max_depth)
         entry = MODELS[self.model]
-        return replace(plain, triage=entry.triage, context=CONTEXT, mask_reach=entry.mask_reach) if plain.rated else plain
+        return replace(plain, triage=True, context=CONTEXT, mask_reach=entry.mask_reach) if plain.rated else plain
 
 
 def _paper_preset(model: object) -> dict[str, Any]:
