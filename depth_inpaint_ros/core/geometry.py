@@ -23,8 +23,10 @@ BAY_REACH = 16
 VOID = np.uint16(65535)
 STRAY_SHARE = 0.001
 """Of the frame."""
-SHORTEST_SLIT, SLIT_END = 8, 3
-"""In cells. Anything shorter is speckle, or lies so near its edge that the other rules see that. The end joins it to the edge."""
+SHORTEST_SLIT = 8
+"""In cells. Anything shorter is speckle, or lies so near its edge that the other rules see that."""
+SLIT_END = 3
+"""A slit goes on for so many cells towards the edge that it leads to, although its sides are no longer level there."""
 SLIT_WINDOW, SLIT_SHARE = 15, 0.4
 """A hole is thin where at most that share of so many cells a side has holes. Denser speckle would join up into one."""
 SPECKLE_WINDOW, SPECKLE_SHARE, SPECKLE_REACH = 9, 0.08, 7
