@@ -133,6 +133,23 @@ def test_a_wall_that_fades_out_in_speckle_is_closed_and_a_comb_of_fingers_is_not
         ].any()
 
 
+def test_speckle_beside_an_obstacle_is_filled_at_a_risk_at_which_its_solid_dark_side_is_not():
+    depth, dark = box_with_dark_side(24)
+    assert not admitted(depth, 3000, risk=0.03)[dark].any()
+    speckle = dark & (np.random.default_rng(0).random(SIZE) < 0.6)
+    depth[dark] = 3000 * ~speckle[dark]
+    by_the_box = speckle & (COLUMN >= 268) & (COLUMN < 271)
+    assert admitted(depth, 3000, risk=0.03)[by_the_box].mean() > 0.5
+    assert not admitted(depth, 3000, risk=0.05)[by_the_box].any()
+
+
+def test_a_dark_side_that_still_returns_some_readings_is_not_painted_behind(fast):
+    for share in (0.05, 0.2, 0.5):
+        depth, dark = box_with_dark_side(24)
+        depth[dark & (np.random.default_rng(0).random(SIZE) < share)] = 1000
+        assert (fast(depth).depth[dark] > 1100).mean() <= 0.01
+
+
 def test_the_rules_keep_a_gap_between_fingers_open():
     hand = (ROW > 200) & (np.abs(COLUMN - 320) < 100)
     gap = (np.abs(COLUMN - 320) < 3) & (ROW < 280)

@@ -74,6 +74,10 @@ class Sites(NamedTuple):
         enclosed = (self.around.enclosing > 0) & (in_front < tolerance)
         return Support(np.abs(depth - self.beside) < tolerance, enclosed, np.abs(in_front) < tolerance)
 
+    def behind_obstacle(self, depth: np.ndarray) -> np.ndarray:
+        """Whether something far before that `depth` borders each hole."""
+        return np.asarray(depth > DEEP_STEP * self.around.foremost)
+
     def open_on_background(self, depth: np.ndarray) -> np.ndarray:
         """Whether each hole leads to something far behind that `depth`. A bay of an outline does, as between fingers.
         Speckle beside a void does not: it is one surface that fades out."""
@@ -146,14 +150,16 @@ class Gate:
         refused = from_strays | around.slit | closes_a_gap
         just_behind_an_edge = (around.nearest_by > 0) & (depth > STEP * around.nearest_by)
         from_blended_rim = just_behind_an_edge & (~support.enclosed | (around.farthest_by > STEP * depth))
-        behind_step, behind_deep_step = (depth > ratio * around.foremost for ratio in (STEP, DEEP_STEP))
+        behind_step = depth > STEP * around.foremost
 
         if not self.rated:  # with no odds only the readings can vouch for a fill, and for no more than the default confidence
             vouched = (support.continues | support.spans_level) & (self.settings.min_confidence <= Settings.min_confidence)
             return vouched & ~(refused | from_blended_rim | behind_step)
 
         erases = behind_step & (fills.risk > MAX_RISK_BEHIND_STEP)
-        erases |= (behind_deep_step | just_behind_an_edge) & (fills.risk > MAX_RISK_BEHIND_OBSTACLE)
+        # An obstacle's dark side is one solid hole. In speckle, the readings between the holes show what lies there.
+        may_hide_an_obstacle = (sites.behind_obstacle(depth) | just_behind_an_edge) & ~(around.by_speckle & support.spans_level)
+        erases |= may_hide_an_obstacle & (fills.risk > MAX_RISK_BEHIND_OBSTACLE)
         allowed = ~(self._grows(sites, support, depth, fills.confidence) | erases | from_blended_rim)
 
         may_slope = (around.enclosing > 0) & (around.rearmost < geometry.VOID) & (fills.confidence >= SURE_ON_A_SLOPE)

@@ -5,7 +5,7 @@ import numpy as np
 
 from depth_inpaint_ros.core.correctness import BEHIND
 from depth_inpaint_ros.core.fills import NO_FILLS, Fills, rows_and_columns, squares
-from depth_inpaint_ros.core.gate import Gate
+from depth_inpaint_ros.core.gate import MAX_RISK_BEHIND_OBSTACLE, SURE_IN_A_BAY, Gate
 from depth_inpaint_ros.core.geometry import on_near_side
 from depth_inpaint_ros.models.stages import Choices, Maps
 from depth_inpaint_ros.runtimes.runtime import Session
@@ -71,9 +71,12 @@ def triaged(session: Session, gate: Gate, rates_outlines: bool) -> Fills:
 
     metres, risk = _interpolated(maps.estimate, rows, columns, layout.stride), BEHIND_SHARE * (1 - confidence)
     spread = cv2.morphologyEx(maps.estimate, cv2.MORPH_GRADIENT, None).take(square)
-    plain, near_side = (confidence >= PLAIN) & (spread < SMOOTH * metres), on_near_side(beside, around.foremost)
+    depth, near_side = metres * np.float32(1 / gate.readings.unit), on_near_side(beside, around.foremost)
+    in_a_bay = (beside == 0) & sites.open_on_background(depth)
+    # Where the gate asks for more than the network can vouch for, the chooser may still be sure enough.
+    falls_short = (in_a_bay & (confidence < SURE_IN_A_BAY)) | (sites.behind_obstacle(depth) & (risk > MAX_RISK_BEHIND_OBSTACLE))
+    plain = (confidence >= PLAIN) & (spread < SMOOTH * metres) & ~falls_short
     undecided = ~(plain | gate.refuses_any(index)) & (near_side | (confidence >= HOPELESS_BESIDE))
-    in_a_bay = (beside == 0) & sites.open_on_background(metres * np.float32(1 / gate.readings.unit))
     undecided &= ~in_a_bay | (confidence >= (HOPELESS_IN_A_BAY_WITH_GUIDE if gate.guided else HOPELESS_IN_A_BAY))
 
     if rates_outlines:
