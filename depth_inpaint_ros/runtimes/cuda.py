@@ -57,13 +57,14 @@ class CudaSession(Session):
         self.host_pixels = torch.zeros(3, CHUNK, dtype=torch.int32, pin_memory=True)
         self.device = {name: tensor.cuda() for name, tensor in (self.host | {"pixels": self.host_pixels}).items()}
         self.model = model  # the graphs read its weights, but do not keep them alive
-        self.surveyor, self.device["maps"] = _captured(lambda: model.survey(*stage_inputs("survey", self.device).values()))
+        self.surveyor, self.maps = _captured(self._surveyed)
         self.chooser, self.choices = _captured(lambda: model.choose(*stage_inputs("choose", self.device).values()))
-        self.host_maps, self.host_choices = (torch.empty(x.shape, pin_memory=True) for x in (self._maps(), self.choices))
+        self.host_maps, self.host_choices = (torch.empty(x.shape, pin_memory=True) for x in (self.maps, self.choices))
 
-    def _maps(self) -> Tensor:
-        maps = self.device["maps"][0]
-        return torch.stack([maps[channel] for channel in map_channels(len(maps))])
+    def _surveyed(self) -> Tensor:
+        """Leaves every map on the device for the chooser, and gives those that the host reads."""
+        maps = self.device["maps"] = self.model.survey(*stage_inputs("survey", self.device).values())
+        return torch.stack([maps[0, channel] for channel in map_channels(maps.shape[1])])
 
     def survey(self, meanwhile: Chore = None) -> Maps:
         for name, tensor in self.host.items():
@@ -71,7 +72,7 @@ class CudaSession(Session):
         self.surveyor.replay()
         if meanwhile:
             meanwhile()
-        return Maps(*_fetched(self._maps(), self.host_maps))
+        return Maps(*_fetched(self.maps, self.host_maps))
 
     def choose(self, rows: np.ndarray, columns: np.ndarray) -> Choices:
         choices = empty_choices(len(rows))
