@@ -18,7 +18,7 @@ HOPELESS_IN_A_BAY, HOPELESS_IN_A_BAY_WITH_GUIDE = 0.93, 0.85
 """The same where the hole opens on a background, since the gate asks more there."""
 HOPELESS_BESIDE = 0.6
 """The same beside a reading, unless that is on the near side of an outline."""
-SAFE_OUTLINE = 0.01
+SAFE_OUTLINE = 0.03
 """On the near side of an outline, the reading beside a pixel stands if the network agrees, and sees no more risk than this."""
 BEHIND_SHARE = 0.25
 """Of the faults in plain pixels, about this share lie behind the truth. Most float."""

@@ -21,7 +21,7 @@ import openvino.opset13 as ops  # noqa: E402
 
 OPTIONS = {"INFERENCE_PRECISION_HINT": "f32", "ENABLE_CPU_PINNING": False}
 MOST_STREAMS = 8
-CHUNK = 1040
+CHUNK = 720
 """Pixels for each call of the chooser: few enough for one core's cache. With a power of two, rows would evict each other."""
 
 
