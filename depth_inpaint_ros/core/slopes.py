@@ -7,6 +7,7 @@ across the hole.
 
 from itertools import pairwise
 
+import cv2
 import numpy as np
 
 from depth_inpaint_ros.core.fills import squares
@@ -23,7 +24,7 @@ MIDDLE = 0.3
 class Slopes:
     def __init__(self, cells: np.ndarray, cell: int) -> None:
         """From uint16 depth with 0 for none, for each `cell` pixels a side."""
-        extremes = np.dstack([pool(signed, SIDE // cell, np.maximum) for signed in (-cells, cells)])  # negated, near is large
+        extremes = cv2.merge([pool(signed, SIDE // cell, np.maximum) for signed in (-cells, cells)])  # negated, near is large
         measured = pool((cells > 0).view(np.uint8), SIDE // cell, np.minimum)
         self._squares = []
         for reached, reach in pairwise((0, *REACHES)):

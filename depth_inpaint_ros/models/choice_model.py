@@ -39,6 +39,8 @@ class ChoiceModel(Model):
 
     def survey(self, stride: Tensor, pooled: Tensor, pooled_guide: Tensor | None = None) -> Tensor:
         features, mask, nearest, smooth, guided = prefilled(stride, pooled, pooled_guide)
+        if not self.network.skips_absent_inputs:
+            features = features + [torch.zeros_like(mask)] * (self.features - len(features))
         with torch.autocast("cuda", torch.bfloat16) if self.training and mask.is_cuda else nullcontext():
             output = self.run_network(_stacked(features[: self.features]), _widened(mask, self.mask_reach))
 

@@ -10,7 +10,6 @@ from depth_inpaint_ros.models.arithmetic import contrast, intensities, relative,
 from depth_inpaint_ros.models.inputs import FARTHEST, MEASURED, NEAREST
 from depth_inpaint_ros.models.prefills import nearest_fill, smooth_fill
 
-GUIDE_FEATURES = 6
 EDGE_TOLL, MOST_TOLL = 30, 60
 
 
@@ -92,5 +91,4 @@ def prefilled(stride: Tensor, pooled: Tensor, pooled_guide: Tensor | None) -> Pr
         contrasts = guide_contrasts(pooled_guide)
         nearest, cost = nearest_fill(smooth, metres > 0, step_costs(contrasts))
         guided = guide_features(pooled_guide, contrasts, mask, smooth, cost)
-    features = depth_features(pooled, stride, smooth, nearest) + (guided or [torch.zeros_like(mask)] * GUIDE_FEATURES)
-    return Prefilled(features, mask, nearest, smooth, guided)
+    return Prefilled(depth_features(pooled, stride, smooth, nearest) + guided, mask, nearest, smooth, guided)

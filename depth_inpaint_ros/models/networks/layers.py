@@ -14,6 +14,8 @@ class Network(nn.Module):
     """The last layer."""
     cell = 1
     """The side of the square of pixels that one output position serves. Each output then takes `cell` squared channels."""
+    skips_absent_inputs = False
+    """Whether it takes fewer channels when there is no guide. Other networks are given zeros for them."""
 
     def forward(self, x: Tensor, mask: Tensor) -> Tensor:
         raise NotImplementedError
@@ -25,8 +27,7 @@ def scaled(channels: tuple[int, ...], width: float) -> list[int]:
 
 
 def conv_norm_relu(inputs: int, outputs: int, kernel: int = 3, stride: int = 1, reflect: bool = False) -> nn.Sequential:
-    padding = (kernel - 1) // 2 if kernel % 2 else 0
-    conv = nn.Conv2d(inputs, outputs, kernel, stride, padding, bias=False, padding_mode="reflect" if reflect else "zeros")
+    conv = nn.Conv2d(inputs, outputs, kernel, stride, kernel // 2, bias=False, padding_mode="reflect" if reflect else "zeros")
     return nn.Sequential(conv, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
 
 
