@@ -8,6 +8,7 @@ from scenes import holed_wall, metres, room, speckled
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from depth_inpaint_ros import Inpainter, InpaintError
+from depth_inpaint_ros.core import proposals
 from depth_inpaint_ros.models.building import build_model
 from depth_inpaint_ros.models.inputs import Layout
 from depth_inpaint_ros.models.registry import MODELS
@@ -133,7 +134,10 @@ def test_cuda_without_a_gpu_is_an_error():
 
 
 @pytest.mark.parametrize(("fill", "guide"), [("confident", "off"), ("all", "infrared"), ("all", "colour")])
-def test_the_onnx_export_matches_the_library(cli, fast, fill, guide):
+def test_the_onnx_export_matches_the_library(cli, fast, fill, guide, monkeypatch):
+    """The export asks the chooser about every pixel, so here the library does too."""
+    monkeypatch.setattr(proposals, "PLAIN", 2)
+    monkeypatch.setattr(proposals, "SAFE_OUTLINE", 0)
     assert cli("export", "m.onnx", "--size", "161x120", "--fill", fill, "--guide", guide) is None
     truth = room(0, 161, 120)
     depth = metres(speckled(truth, 0.2))
@@ -145,7 +149,5 @@ def test_the_onnx_export_matches_the_library(cli, fast, fill, guide):
     expected = fast.with_settings(fill=fill)(depth, guide=image)
     theirs = (depth == 0) & (expected.depth > 0)
     assert np.array_equal(filled[depth > 0], depth[depth > 0]) and theirs.any()
-    tolerance = 1e-3 if fill == "all" else 0.05  # by default, the library spares plain pixels the chooser
-    assert (np.abs(filled / expected.depth - 1) < tolerance)[theirs].mean() > 0.99
-    close = np.abs(255 * confidence - expected.confidence) < 1.6 if fill == "all" else confidence >= 0.9
-    assert close[theirs].mean() > 0.98
+    assert (np.abs(filled / expected.depth - 1) < 1e-3)[theirs].mean() > 0.99
+    assert (np.abs(255 * confidence - expected.confidence) < 1.6)[theirs].mean() > 0.98

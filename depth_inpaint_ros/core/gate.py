@@ -173,7 +173,8 @@ class Gate:
         inward = ~sites.open_on_background(depth)
         may_grow = support.continues & (support.enclosed | inward | (confidence >= SURE_AT_AN_OUTLINE))
         may_grow |= support.enclosed & (inward | (confidence >= SURE_IN_A_BAY))
-        may_grow |= self.guided & (confidence >= SURE_IN_THE_OPEN)
+        if self.guided:
+            may_grow |= confidence >= SURE_IN_THE_OPEN
 
         # A thing far before its background casts a wide shadow. A wide hole there is hardly the thing, past its first pixel.
         over_a_chasm = (around.rearmost > CHASM * depth) & (around.rearmost < geometry.VOID)

@@ -60,7 +60,7 @@ class Memory:
         self._clock = 0.0
         self._kept = Kept(NO_FILLS, np.empty(0), np.empty(0, bool))
         self._slots = np.empty(0, np.int32)
-        """For each pixel, 1 more than its position among the kept ones, or 0."""
+        """For each pixel, 1 more than its position among the kept ones, or 0 if nothing is remembered of it."""
 
     def _advance(self, readings: Readings, stamp: float | None) -> tuple[Readings, np.ndarray] | None:
         """Takes in a frame. Returns the one before and where the two are still, unless this is not the next of that stream."""
@@ -115,9 +115,8 @@ class Memory:
         else:
             weighed = Kept(new, np.full(count, self._clock), np.zeros(count, bool))
         admitted = gate.admits(weighed.fills)
-        keep = admitted | weighed.was_read
-        self._kept = Kept(weighed.fills.where(keep), weighed.confirmed[keep], weighed.was_read[keep])
-        self._slots[self._kept.fills.index] = np.arange(1, len(self._kept.confirmed) + 1, dtype=np.int32)
+        self._kept = weighed
+        self._slots[new.index] = np.arange(1, count + 1, dtype=np.int32) * (admitted | weighed.was_read)
         return weighed.fills.where(admitted)
 
 
