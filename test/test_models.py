@@ -74,9 +74,9 @@ def test_full_width_matches_the_paper(model, millions):
 def test_lamas_fourier_transform_is_the_fft(size):
     x, spectrum = torch.randn(2, 3, *size), torch.randn(2, 6, size[0], size[1] // 2 + 1)
     expected = torch.fft.rfft2(x, norm="ortho")
-    torch.testing.assert_close(Fourier(x).forward(x), torch.cat([expected.real, expected.imag], 1))
+    torch.testing.assert_close(Fourier(x).forward(x).mT, torch.cat([expected.real, expected.imag], 1))
     torch.testing.assert_close(
-        Fourier(x).inverse(spectrum), torch.fft.irfft2(torch.complex(*spectrum.chunk(2, 1)), size, norm="ortho")
+        Fourier(x).inverse(spectrum.mT), torch.fft.irfft2(torch.complex(*spectrum.chunk(2, 1)), size, norm="ortho")
     )
 
 

@@ -46,12 +46,13 @@ class ChoiceModel(Model):
 
         cell, (images, _, *size), flat = self.network.cell, output.shape, output.flatten(2)  # flat, as in `_stacked`
         per_pixel, offsets = (part.reshape(images, -1, *size) for part in (flat[:, :-OWN_SURFACES], flat[:, -OWN_SURFACES:]))
-        per_pixel = F.pixel_shuffle(per_pixel, cell)
+        if cell == 1:  # a runtime would still copy the images for each step below
+            own = smooth + SURFACE_UNIT * offsets
+        else:
+            per_pixel, own = F.pixel_shuffle(per_pixel, cell), F.avg_pool2d(smooth, cell) + SURFACE_UNIT * offsets
+            own = F.interpolate(own, scale_factor=float(cell), mode="bilinear")
         certainty, correction, votes = per_pixel[:, : 2 + SURFACES].split((1, 1, SURFACES), 1)
         context = [per_pixel[:, 2 + SURFACES :]] if self.chooser.context else []
-        own = F.avg_pool2d(smooth, cell) + SURFACE_UNIT * offsets
-        if cell > 1:
-            own = F.interpolate(own, scale_factor=float(cell), mode="bilinear")
         surfaces = _stacked([nearest, own, smooth])
         lead = NEAREST_LEAD * (self.counting[:SURFACES, None] == 0)
         estimate = softmax_mean(votes + lead, surfaces, 1)[0] + CORRECTION_UNIT * correction

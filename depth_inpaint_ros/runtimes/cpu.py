@@ -20,7 +20,8 @@ import openvino as ov  # noqa: E402
 import openvino.opset13 as ops  # noqa: E402
 
 OPTIONS = {"INFERENCE_PRECISION_HINT": "f32", "ENABLE_CPU_PINNING": False}
-MOST_STREAMS = 8
+MOST_STREAMS = 4
+"""Each holds its own compiled chooser, of about 20 MB."""
 CHUNK = 720
 """Pixels for each call of the chooser: few enough for one core's cache. With a power of two, rows would evict each other."""
 

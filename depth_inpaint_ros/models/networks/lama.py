@@ -21,27 +21,31 @@ def _waves(frequencies: int, size: int, like: Tensor) -> tuple[Tensor, Tensor]:
 class Fourier:
     """The real 2-D Fourier transform at one size, in float32.
 
-    It is written as matrix products: these export to every ONNX runtime, and the maps are small.
+    It is written as two matrix products: these export to every ONNX runtime, and the maps are small.
+    A spectrum is (images, real and then imaginary channels, frequencies across, frequencies down).
     """
 
     def __init__(self, like: Tensor) -> None:
         height, width = like.shape[2:]
-        self.down = _waves(height, height, like)
-        self.across = _waves(width // 2 + 1, width, like)
-        mirrored = (2 * torch.arange(width // 2 + 1, device=like.device) % width > 0)[:, None] + 1.0
-        self.back = [wave * mirrored for wave in self.across]
+        cos, sin = _waves(height, height, like)
+        self.down, self.up = (torch.cat([torch.cat([cos, -way], 1), torch.cat([way, cos], 1)]) for way in (sin, -sin))
+        """For a real part followed by its imaginary part. `down.T` would do for `up`, but OpenVINO mixes the two up."""
+        cos, sin = _waves(width // 2 + 1, width, like)
+        mirrored = (2 * torch.arange(width // 2 + 1, device=like.device) % width > 0)[:, None, None] + 1.0
+        across = torch.stack([cos, -sin], 1)
+        self.across, self.back = across.flatten(0, 1), (across * mirrored).flatten(0, 1)
 
     @torch.autocast("cuda", enabled=False)
     def forward(self, x: Tensor) -> Tensor:
-        cos, sin = self.down
-        real, negative = (x.float() @ wave.T for wave in self.across)
-        return torch.cat([cos @ real - sin @ negative, -(sin @ real + cos @ negative)], 1).to(x.dtype)
+        images, channels, height, _ = x.shape
+        waves = (self.across @ x.float().transpose(2, 3)).reshape(images, channels, -1, 2 * height) @ self.down
+        return waves.view(images, channels, -1, 2, height).permute(0, 3, 1, 2, 4).flatten(1, 2).to(x.dtype)
 
     @torch.autocast("cuda", enabled=False)
     def inverse(self, x: Tensor) -> Tensor:
-        cos, sin = self.down
-        real, imaginary = x.float().chunk(2, 1)
-        return ((cos @ real - sin @ imaginary) @ self.back[0] - (sin @ real + cos @ imaginary) @ self.back[1]).to(x.dtype)
+        images, _, frequencies, height = x.shape
+        waves = x.float().view(images, 2, -1, frequencies, height).permute(0, 2, 3, 1, 4).flatten(3) @ self.up
+        return (waves.view(images, -1, 2 * frequencies, height).transpose(2, 3) @ self.back).to(x.dtype)
 
 
 def _conv(inputs: int, outputs: int) -> nn.Conv2d:
