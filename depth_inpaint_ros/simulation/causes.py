@@ -59,9 +59,9 @@ def speckle(sight: Sight) -> np.ndarray:
     """Lone pixels, small clumps, or the grid of gaps in depth that was registered to a larger image."""
     if sight.rng.random() < 0.75:
         return sight.noise(sight.rng.choice((1, 2.5))) > sight.uniform(-0.7, 2)
-    gaps, pitch = np.ones(sight.metres.shape, bool), int(sight.rng.choice((2, 2, 3)))
-    gaps[::pitch, ::pitch] = False
-    return gaps
+    lost, pitch = np.ones(sight.metres.shape, bool), int(sight.rng.choice((2, 2, 3)))
+    lost[::pitch, ::pitch] = False
+    return lost
 
 
 def outlines(sight: Sight) -> np.ndarray:
@@ -112,6 +112,16 @@ def shadows(sight: Sight) -> np.ndarray:
     disparity = np.float32(log_uniform(sight.rng, 6, 40)) * typical / np.maximum(metres, 0.1)
     lost = in_shadow(np.where(metres > 0, disparity, -np.inf))
     return _ragged(np.ascontiguousarray(np.rot90(lost, -turns)), sight, share=0.35)
+
+
+def gaps(sight: Sight) -> np.ndarray:
+    """Whatever shows through a narrow gap, as between fingers. Sometimes the farther background is out of range as well."""
+    square = np.ones((2 * int(sight.rng.integers(5, 17)) + 1,) * 2, np.uint8)
+    log = np.where(sight.metres > 0, sight.log, np.float32(9))
+    lost = cv2.morphologyEx(log, cv2.MORPH_TOPHAT, square) > sight.uniform(0.1, 0.2)
+    if sight.rng.random() < 0.5:
+        lost |= outlines(sight)
+    return _ragged(lost | far(sight, most=0.95) if sight.rng.random() < 0.4 else lost, sight, share=0.15)
 
 
 def flanks(sight: Sight) -> np.ndarray:

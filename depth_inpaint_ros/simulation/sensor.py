@@ -9,7 +9,7 @@ import numpy as np
 
 from depth_inpaint_ros.core.depth import to_uint16
 from depth_inpaint_ros.core.observation import Observation
-from depth_inpaint_ros.simulation import causes, guides
+from depth_inpaint_ros.simulation import causes, guides, thin_things
 from depth_inpaint_ros.simulation.noise import Rng, log_uniform
 
 
@@ -20,14 +20,15 @@ class Cause(NamedTuple):
 
 
 CAUSES = {
-    "blobs": Cause(causes.blobs, 0.18),
-    "rims": Cause(causes.rims, 0.125),
+    "blobs": Cause(causes.blobs, 0.175),
+    "rims": Cause(causes.rims, 0.115),
     "fringes": Cause(causes.fringes, 0.045),
     "grazing": Cause(causes.grazing, 0.04),
     "far": Cause(causes.far, 0.08),
-    "shadows": Cause(causes.shadows, 0.12),
-    "flanks": Cause(causes.flanks, 0.12),
-    "weak": Cause(causes.weak, 0.12),
+    "shadows": Cause(causes.shadows, 0.11),
+    "gaps": Cause(causes.gaps, 0.045),
+    "flanks": Cause(causes.flanks, 0.11),
+    "weak": Cause(causes.weak, 0.11),
     "glare": Cause(causes.glare, 0.06),
     "dark": Cause(causes.dark, 0.035),
     "spots": Cause(causes.spots, 0.035),
@@ -40,8 +41,8 @@ GUIDED_SHARE, INFRARED_SHARE, SPOILED_SHARE = 0.55, 0.3, 0.1
 """Of frames that have a guide; of guides that are infrared; and of guides that mislead."""
 UNLIT_SIDES = (0.68, 0.18, 0.08, 0.06)
 """How often none, one, two or three sides of a frame are unlit."""
-THIN_SHARES = {"dark": 0.6, "flanks": 0.12, "far": 0.3}
-"""How often thin things are added, for the causes that can swallow them, or the gaps between them."""
+THIN_SHARES = {"dark": (0.6, 0.0), "flanks": (0.12, 0.0), "far": (0.2, 0.2), "gaps": (0.1, 0.8)}
+"""How often wires are added, and how often a comb, for the causes that can swallow them or the gaps between them."""
 
 
 @dataclass(frozen=True)
@@ -71,22 +72,15 @@ class Capture:
         return Capture(Observation(cv2.flip(seen.depth, 1), guide=guide), self.truth[:, ::-1], self.cause, self.caused[:, ::-1])
 
 
-def _with_thin_things(scene: Scene, rng: Rng) -> tuple[Scene, np.ndarray]:
-    """Adds a wire, or a fan of them like fingers or a chair's back, and says where."""
-    side, thin = np.array(scene.metres.shape[::-1]), np.zeros(scene.metres.shape, np.uint8)
-    width = round(log_uniform(rng, 1, 14))
-    angle = np.pi / 2 * rng.integers(4) + rng.normal() * rng.choice((0, 0.1, 1))
-    along, across = np.array([np.cos(angle), np.sin(angle)]), np.array([-np.sin(angle), np.cos(angle)])
-    start, length, bend = side * rng.uniform(0.2, 0.8, 2), log_uniform(rng, 40, 500), rng.normal() * rng.choice((0, 0.3))
-    way, pitch = np.linspace(-0.5, 0.5, 12)[:, None], width + rng.uniform(3, 14)
-    for number in range(rng.choice((1, 1, 2, 4, 6))):
-        line = start + number * pitch * across + length * (way * along + bend * way**2 * across)
-        cv2.polylines(thin, [line.astype(np.int32)], False, 1, width)
-    where = thin > 0
+def _with_thing(scene: Scene, where: np.ndarray, rng: Rng) -> tuple[Scene, np.ndarray]:
+    """Puts a flat thing of that outline before the scene, and says where it is."""
     behind = scene.metres[where]
     if not behind.any():
         return scene, np.zeros_like(where)
-    metres = np.where(where, np.float32(behind[behind > 0].min() * rng.uniform(0.3, 0.85)), scene.metres)
+    down, across = (np.linspace(0, rng.normal() * rng.choice((0, 0.15)), side, dtype=np.float32) for side in where.shape)
+    slanted = np.exp(down[:, None] + across)
+    front = behind[behind > 0].min() * rng.uniform(0.3, 0.85) / slanted[where].max()
+    metres = np.where(where, np.float32(front) * slanted, scene.metres)
     colour = scene.colour
     if colour is not None:
         colour = colour.copy()
@@ -119,8 +113,10 @@ def capture(scene: Scene, rng: Rng, cause: str = "", guided: bool | None = None)
     cause = cause or str(rng.choice(list(CAUSES), p=[entry.share for entry in CAUSES.values()]))
     guided = rng.random() < GUIDED_SHARE if guided is None else guided
     generated, thin = scene.surface is not None, None
-    if scene.infrared is None and rng.random() < THIN_SHARES.get(cause, 0.08):
-        scene, thin = _with_thin_things(scene, rng)
+    wired, combed = THIN_SHARES.get(cause, (0.07, 0.02))
+    if scene.infrared is None and (draw := rng.random()) < wired + combed:
+        outline = thin_things.wires if draw < wired else thin_things.comb
+        scene, thin = _with_thing(scene, outline(rng, scene.metres.shape), rng)
     truth = scene.metres * np.float32(log_uniform(rng, 0.5, 1.6))
 
     infrared = scene.colour is not None and guided and rng.random() < INFRARED_SHARE
