@@ -39,6 +39,12 @@ def box_with_dark_side(band):
     return noisy(truth, dark), dark
 
 
+def turned(angle):
+    """Each pixel's distance from the centre, across and along a direction."""
+    down, right = ROW - 320, COLUMN - 320
+    return right * np.cos(angle) + down * np.sin(angle), down * np.cos(angle) - right * np.sin(angle)
+
+
 def wire(width, slope, left=300):
     """Blank for 80 rows, and measured above and below."""
     across = COLUMN - left - np.rint(slope * (ROW - 320))
@@ -155,7 +161,27 @@ def test_the_rules_keep_a_gap_between_fingers_open():
     gap = (np.abs(COLUMN - 320) < 3) & (ROW < 280)
     assert admitted(noisy(np.where(hand & ~gap, 800, 3000), gap & hand), 800)[215:275].sum() == 0
     assert admitted(wall(800, SIZE) * (hand & ~gap), 800)[220:275].sum() == 0
-    assert admitted(wall(800, SIZE) * ~gap, 800)[215:275].sum() == 300  # a crease that leads nowhere
+    assert admitted(wall(800, SIZE) * ~(gap & (ROW >= 245)), 800).sum() == 175  # a short crease that leads nowhere
+
+
+@pytest.mark.parametrize("angle", [0, 0.4, np.pi / 4, np.pi / 2])
+@pytest.mark.parametrize(("tooth", "gap"), [(6, 12), (9, 11), (14, 13)])
+@pytest.mark.parametrize("closed", [False, True], ids=["fingers", "slats"])
+def test_the_gaps_of_a_comb_stay_open_however_sure_the_model_is(angle, tooth, gap, closed):
+    across, along = turned(angle)
+    gaps = (
+        (across % (tooth + gap) < gap) & (np.abs(across) < 5 * (tooth + gap)) & (along > -80) & (along < (80 if closed else 999))
+    )
+    depth = wall(800, SIZE) * ((np.abs(across) < 160) & (np.abs(along) < 100) & ~gaps)
+    assert admitted(depth, 800, risk=0, confidence=1)[gaps & (np.abs(along) < 80)].mean() < 0.05
+
+
+@pytest.mark.parametrize("angle", [0, 0.4, np.pi / 4, np.pi / 2])
+@pytest.mark.parametrize("width", [1, 3, 7])
+def test_a_cable_that_returns_no_light_at_all_is_not_painted_over(angle, width):
+    across, along = turned(angle)
+    cable = (np.abs(across - 0.25) < width / 2) & (np.abs(along) < 60)
+    assert admitted(noisy(wall(3000, SIZE), cable), 3000, risk=0, confidence=1)[cable].mean() < 0.02
 
 
 @pytest.mark.parametrize("turns", range(4))

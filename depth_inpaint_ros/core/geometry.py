@@ -10,25 +10,18 @@ import numpy as np
 
 from depth_inpaint_ros.core.correctness import BEHIND
 from depth_inpaint_ros.core.fills import squares
-from depth_inpaint_ros.core.morphology import closed, largest_around, least_around, nearest_around
+from depth_inpaint_ros.core.morphology import largest_around, least_around, nearest_around
+from depth_inpaint_ros.core.slits import slits
 from depth_inpaint_ros.models.inputs import nearest_pooled, pool
 
 CELL = 2
 REACHES = (1, 3, 7, 16)
 """In cells: the half-widths of the squares with which holes are spanned."""
-EDGE, LEVEL = 1.1, 1.035
-"""The ratios of the depths on the two sides of a hole above which it is at an edge, and below which it is in one surface."""
 BAY_REACH = 16
 """In cells."""
 VOID = np.uint16(65535)
 STRAY_SHARE = 0.001
 """Of the frame."""
-SHORTEST_SLIT = 8
-"""In cells. Anything shorter is speckle, or lies so near its edge that the other rules see that."""
-SLIT_END = 3
-"""A slit goes on for so many cells towards the edge that it leads to, although its sides are no longer level there."""
-SLIT_WINDOW, SLIT_SHARE = 15, 0.4
-"""A hole is thin where at most that share of so many cells a side has holes. Denser speckle would join up into one."""
 SPECKLE_WINDOW, SPECKLE_SHARE, SPECKLE_REACH = 9, 0.08, 7
 """Speckle is where that share of so many cells a side are loose, and it reaches so many cells farther."""
 
@@ -76,33 +69,6 @@ def _rearmost(surfaces: np.ndarray, holed: np.ndarray) -> np.ndarray:
     return surfaces
 
 
-def _slits(cells: np.ndarray, enclosing: np.ndarray, holed: np.ndarray, rearmost: np.ndarray) -> np.ndarray:
-    """True on cells of thin holes that cross one surface, but lead to an edge or a void.
-
-    Such a hole may be a dark wire before that surface, or a gap through it, as between fingers.
-    """
-    crowding = cv2.boxFilter(holed, -1, (SLIT_WINDOW,) * 2, normalize=False)
-    thin = holed & (crowding <= int(SLIT_SHARE * SLIT_WINDOW**2))
-    # With 16-bit labels OpenCV stays on one thread. Its others would spin on the cores that the model needs.
-    count, labels = cv2.connectedComponents(thin, ltype=cv2.CV_16U if thin.size < 3 * 2**16 else cv2.CV_32S)
-    index = np.flatnonzero(thin.view(bool))
-    label = labels.take(index)
-
-    nearest, farthest = nearest_around(cells, 1).take(index), largest_around(cells, 1).take(index)
-    near_side = closed(cells, SLIT_WINDOW // 2).take(index)
-    # Across a wider hole, the far and the near side's closings differ at a step, but not on a slope.
-    step = np.maximum(farthest / (nearest + np.float32(1)), enclosing.take(index) / (near_side + np.float32(1)))
-    leads_away = np.zeros(count, bool)
-    leads_away[label[(step > EDGE) | (rearmost.take(index) == VOID)]] = True
-    uneven = np.zeros(cells.shape, np.uint8)
-    uneven.ravel()[index[step > LEVEL]] = 1
-    level = largest_around(uneven, 2).take(index) == 0
-    is_slit = leads_away & (np.bincount(label[level], minlength=count) >= SHORTEST_SLIT)
-    slit = np.zeros(cells.shape, np.uint8)
-    slit.ravel()[index[level & is_slit[label]]] = 1
-    return (largest_around(slit, SLIT_END) & thin).view(bool)
-
-
 def _by_speckle(missing: np.ndarray, holed: np.ndarray) -> np.ndarray:
     """Its loose cells have one or three holes. So have those of a slanted outline, but they lie by solid readings."""
     unsolid = cv2.dilate(holed, np.ones((2, 2), np.uint8))
@@ -144,8 +110,8 @@ def measure(cells: np.ndarray, missing: np.ndarray, voids: np.ndarray) -> Measur
     holed = (missing > 0).view(np.uint8)
     enclosing, foremost = spans(cells, holed)
     rearmost = _rearmost(np.maximum(cells, pool(voids.view(np.uint8), CELL, np.maximum) * VOID), holed)
-    slits = _slits(cells, enclosing, holed, rearmost)
     nearest_by, farthest_by = nearest_around(cells, 2), largest_around(cells, 3)
     by_speckle = _by_speckle(missing, holed)
+    slit = slits(cells, missing, enclosing, rearmost == VOID, by_speckle)
     by_solid = largest_around(1 - largest_around(holed, 2), 4).view(bool) & ~by_speckle
-    return Measures(enclosing, foremost, nearest_by, farthest_by, rearmost, slits, by_solid, by_speckle)
+    return Measures(enclosing, foremost, nearest_by, farthest_by, rearmost, slit, by_solid, by_speckle)
