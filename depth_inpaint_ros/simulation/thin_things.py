@@ -23,24 +23,25 @@ def _draw(image: np.ndarray, points: np.ndarray, width: float) -> None:
 def wires(rng: Rng, size: tuple[int, ...]) -> np.ndarray:
     """One, or a few side by side."""
     image, (start, along, across) = np.zeros(size, np.uint8), _placed(rng, size)
-    width, length, bend = log_uniform(rng, 1, 14), log_uniform(rng, 40, 500), rng.normal() * rng.choice((0, 0.3))
+    width, length, bend = log_uniform(rng, 1, 32), log_uniform(rng, 60, 700), rng.normal() * rng.choice((0, 0.3))
     pitch = width + rng.uniform(3, 14)
-    for number in range(rng.choice((1, 1, 2, 4, 6))):
+    for number in range(rng.choice((1, 1, 1, 2, 4, 6))):
         _draw(image, start + number * pitch * across + length * (WAY * along + bend * WAY**2 * across), width)
     return image > 0
 
 
 def comb(rng: Rng, size: tuple[int, ...]) -> np.ndarray:
-    """Teeth that are joined at one end, like fingers, or at both, like a chair's back or a railing."""
+    """Teeth that are joined at one end, like fingers or legs, or at both, like a chair's back or a railing."""
     image, (centre, along, across) = np.zeros(size, np.uint8), _placed(rng, size)
-    width, length, teeth = log_uniform(rng, 3, 26), log_uniform(rng, 30, 260), round(log_uniform(rng, 3, 16))
-    pitch, spread, bend = width + log_uniform(rng, 4, 22), rng.choice((0, rng.random())), rng.normal() * rng.choice((0, 0.2))
+    length, teeth = log_uniform(rng, 30, 260), round(log_uniform(rng, 1.6, 16))
+    width, gap = (log_uniform(rng, least, 16 + 70 / teeth) for least in (2 + 12 / teeth, 5))
+    pitch, spread, bend = width + gap, rng.choice((0, rng.random())), rng.normal() * rng.choice((0, 0.2))
     strands = []
     for number in np.arange(teeth) - (teeth - 1) / 2:
         sideways = number * pitch * (1 + spread * WAY) + length * bend * WAY**2
         strands.append(centre + length * WAY * along + sideways * across)
         _draw(image, strands[-1], width)
-    for end in (0,) if rng.random() < 0.7 else (0, -1):
+    for end in (0,) if rng.random() < 0.6 or teeth == 2 else (0, -1):
         first, last, outward = strands[0][end], strands[-1][end], np.sign(WAY[end]) * log_uniform(rng, 4, 150) * along
         corners = np.array([first, last, last + outward, first + outward])
         cv2.fillConvexPoly(image, corners.astype(np.int32), 1)
