@@ -125,14 +125,12 @@ def gaps(sight: Sight) -> np.ndarray:
 
 
 def flanks(sight: Sight) -> np.ndarray:
-    """One side of whatever stands in front, or now and then its whole rim."""
+    """One side of whatever stands in front."""
     rng = sight.rng
     angle = np.pi / 2 * (rng.integers(4) + (rng.random() < 0.3) * rng.random())
     width = rng.uniform(3, rng.choice((12, 12, 28, 28, 36, 60)))
     move = np.array([[1, 0, round(width * np.cos(angle))], [0, 1, round(width * np.sin(angle))]], float)
     beside = cv2.warpAffine(sight.log, move, sight.log.shape[::-1], flags=cv2.INTER_NEAREST, borderValue=-9)
-    if rng.random() < 0.12:
-        beside = cv2.dilate(sight.log, np.ones((2 * round(width / 1.5) + 1,) * 2, np.uint8))
     return _ragged((beside - sight.log > sight.uniform(0.15, 0.4)) & (sight.noise(80) > sight.uniform(-9, 0)), sight)
 
 

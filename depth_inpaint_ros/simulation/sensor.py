@@ -20,17 +20,17 @@ class Cause(NamedTuple):
 
 
 CAUSES = {
-    "blobs": Cause(causes.blobs, 0.17),
+    "blobs": Cause(causes.blobs, 0.175),
     "rims": Cause(causes.rims, 0.115),
     "fringes": Cause(causes.fringes, 0.045),
     "grazing": Cause(causes.grazing, 0.04),
-    "far": Cause(causes.far, 0.075),
+    "far": Cause(causes.far, 0.08),
     "shadows": Cause(causes.shadows, 0.11),
     "gaps": Cause(causes.gaps, 0.045),
     "flanks": Cause(causes.flanks, 0.11),
     "weak": Cause(causes.weak, 0.11),
     "glare": Cause(causes.glare, 0.06),
-    "dark": Cause(causes.dark, 0.045),
+    "dark": Cause(causes.dark, 0.035),
     "spots": Cause(causes.spots, 0.035),
     "speckle": Cause(causes.speckle, 0.02),
     "outlines": Cause(causes.outlines, 0.02),
@@ -41,10 +41,8 @@ GUIDED_SHARE, INFRARED_SHARE, SPOILED_SHARE = 0.55, 0.3, 0.1
 """Of frames that have a guide; of guides that are infrared; and of guides that mislead."""
 UNLIT_SIDES = (0.68, 0.18, 0.08, 0.06)
 """How often none, one, two or three sides of a frame are unlit."""
-THIN_SHARES = {"dark": (0.7, 0.0), "flanks": (0.12, 0.0), "far": (0.2, 0.2), "gaps": (0.1, 0.8)}
+THIN_SHARES = {"dark": (0.6, 0.0), "flanks": (0.12, 0.0), "far": (0.2, 0.2), "gaps": (0.1, 0.8)}
 """How often wires are added, and how often a comb, for the causes that can swallow them or the gaps between them."""
-WHOLLY_DARK_SHARE = 0.45
-"""Of dark wires. The others keep some readings."""
 
 
 @dataclass(frozen=True)
@@ -133,8 +131,7 @@ def capture(scene: Scene, rng: Rng, cause: str = "", guided: bool | None = None)
 
     caused = CAUSES[cause].lose(sight)
     if thin is not None and cause == "dark":
-        darkest = -np.inf if rng.random() < WHOLLY_DARK_SHARE else sight.uniform(-0.8, 0.4)
-        caused = caused | (thin & (sight.noise(int(rng.choice((40, 80)))) > darkest))
+        caused = caused | (thin & (sight.noise(int(rng.choice((40, 80)))) > sight.uniform(-0.8, 0.4)))
     lost = caused | (sight.noise(1) > sight.uniform(2.2, 6))
     if generated and rng.random() < 0.45:
         lost |= causes.outlines(sight)

@@ -23,9 +23,9 @@ def _draw(image: np.ndarray, points: np.ndarray, width: float) -> None:
 def wires(rng: Rng, size: tuple[int, ...]) -> np.ndarray:
     """One, or a few side by side."""
     image, (start, along, across) = np.zeros(size, np.uint8), _placed(rng, size)
-    width, length, bend = log_uniform(rng, 1, 32), log_uniform(rng, 60, 700), rng.normal() * rng.choice((0, 0.3))
+    width, length, bend = log_uniform(rng, 1, 14), log_uniform(rng, 40, 500), rng.normal() * rng.choice((0, 0.3))
     pitch = width + rng.uniform(3, 14)
-    for number in range(rng.choice((1, 1, 1, 2, 4, 6))):
+    for number in range(rng.choice((1, 1, 2, 4, 6))):
         _draw(image, start + number * pitch * across + length * (WAY * along + bend * WAY**2 * across), width)
     return image > 0
 
