@@ -24,7 +24,7 @@ STRIDES = {1: 0.07, 2: 0.36, 3: 0.22, 4: 0.35}
 """How often each is trained. Larger ones serve larger frames, which look to the network as these do."""
 MOST_POOLED = 192
 """The side of the network's input, where the crop would make it larger."""
-FAULT_WEIGHTS = {"shadows": (3.0, 1.0), "gaps": (3.0, 1.0), "flanks": (1.0, 3.0), "dark": (1.0, 2.0)}
+FAULT_WEIGHTS = {"shadows": (3.0, 1.0), "gaps": (2.0, 1.0), "flanks": (1.0, 3.0), "dark": (1.0, 2.0)}
 """In holes of these causes, any fault and a fill behind the truth count this many times. They look like harmless holes,
 which would otherwise outvote them, and the odds must hold for each cause, not just for the mix."""
 SHADOW_WEIGHT = 2.0
