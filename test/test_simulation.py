@@ -6,7 +6,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from depth_inpaint_ros.simulation import causes, thin_things
+from depth_inpaint_ros.simulation import causes, flat_things
 from depth_inpaint_ros.simulation.sensor import CAUSES, capture
 from depth_inpaint_ros.training.corpus import room
 
@@ -27,7 +27,7 @@ def test_gaps_take_the_background_between_a_combs_teeth_and_leave_the_teeth():
     between, teeth = [], []
     for seed in range(12):
         rng = np.random.default_rng(seed)
-        comb = thin_things.comb(rng, (384, 384))
+        comb = flat_things.comb(rng, (384, 384))
         metres = np.where(comb, np.float32(1), np.float32(3))
         lost = causes.gaps(causes.Sight(metres, 1 / metres, None, rng))
         flanked = [np.roll(comb, 4, axis) & np.roll(comb, -4, axis) & ~comb for axis in (0, 1)]

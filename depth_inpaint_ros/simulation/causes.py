@@ -153,7 +153,8 @@ def glare(sight: Sight) -> np.ndarray:
     """Too much light comes back from near things, but not from their prints or from sides that turn away."""
     prints = sight.uniform(0, 0.5) * np.tanh(3 * sight.noise(int(sight.rng.choice((5, 14, 20)))))
     sides = cv2.blur(sight.step.clip(0, 0.05), (15, 15)) * sight.uniform(0, 200)
-    return sight.highest(cv2.log(sight.signal + 1) - sight.log + prints - sides, sight.rng.uniform(0.02, 0.25))
+    lost = sight.highest(cv2.log(sight.signal + 1) - sight.log + prints - sides, sight.rng.uniform(0.02, 0.25))
+    return lost & (_distance_to(sight.step > 0.1) > sight.uniform(2, 14) + 1.5 * sight.noise(2.5))
 
 
 def spots(sight: Sight) -> np.ndarray:

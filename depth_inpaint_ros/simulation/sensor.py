@@ -9,7 +9,7 @@ import numpy as np
 
 from depth_inpaint_ros.core.depth import to_uint16
 from depth_inpaint_ros.core.observation import Observation
-from depth_inpaint_ros.simulation import causes, guides, thin_things
+from depth_inpaint_ros.simulation import causes, flat_things, guides
 from depth_inpaint_ros.simulation.noise import Rng, log_uniform
 
 
@@ -21,15 +21,15 @@ class Cause(NamedTuple):
 
 CAUSES = {
     "blobs": Cause(causes.blobs, 0.175),
-    "rims": Cause(causes.rims, 0.115),
+    "rims": Cause(causes.rims, 0.11),
     "fringes": Cause(causes.fringes, 0.045),
     "grazing": Cause(causes.grazing, 0.04),
     "far": Cause(causes.far, 0.08),
-    "shadows": Cause(causes.shadows, 0.11),
-    "gaps": Cause(causes.gaps, 0.045),
+    "shadows": Cause(causes.shadows, 0.105),
+    "gaps": Cause(causes.gaps, 0.035),
     "flanks": Cause(causes.flanks, 0.11),
     "weak": Cause(causes.weak, 0.11),
-    "glare": Cause(causes.glare, 0.06),
+    "glare": Cause(causes.glare, 0.08),
     "dark": Cause(causes.dark, 0.035),
     "spots": Cause(causes.spots, 0.035),
     "speckle": Cause(causes.speckle, 0.02),
@@ -41,8 +41,16 @@ GUIDED_SHARE, INFRARED_SHARE, SPOILED_SHARE = 0.55, 0.3, 0.1
 """Of frames that have a guide; of guides that are infrared; and of guides that mislead."""
 UNLIT_SIDES = (0.68, 0.18, 0.08, 0.06)
 """How often none, one, two or three sides of a frame are unlit."""
-THIN_SHARES = {"dark": (0.6, 0.0), "flanks": (0.12, 0.0), "far": (0.2, 0.2), "gaps": (0.1, 0.8)}
-"""How often wires are added, and how often a comb, for the causes that can swallow them or the gaps between them."""
+THINGS = (flat_things.wires, flat_things.comb, flat_things.plate)
+USUAL_THING_SHARES = (0.07, 0.02, 0.03)
+THING_SHARES = {
+    "dark": (0.6, 0, 0),
+    "flanks": (0.12, 0, 0),
+    "far": (0.2, 0.2, 0),
+    "gaps": (0.1, 0.8, 0),
+    "glare": (0, 0.05, 0.55),
+}
+"""How often each of the `THINGS` is added, for the causes that can swallow them, their gaps or their faces."""
 
 
 @dataclass(frozen=True)
@@ -112,11 +120,10 @@ def capture(scene: Scene, rng: Rng, cause: str = "", guided: bool | None = None)
     """The `cause` of most holes, and whether there is a guide, are drawn unless given."""
     cause = cause or str(rng.choice(list(CAUSES), p=[entry.share for entry in CAUSES.values()]))
     guided = rng.random() < GUIDED_SHARE if guided is None else guided
-    generated, thin = scene.surface is not None, None
-    wired, combed = THIN_SHARES.get(cause, (0.07, 0.02))
-    if scene.infrared is None and (draw := rng.random()) < wired + combed:
-        outline = thin_things.wires if draw < wired else thin_things.comb
-        scene, thin = _with_thing(scene, outline(rng, scene.metres.shape), rng)
+    generated, added = scene.surface is not None, None
+    thing = np.cumsum(THING_SHARES.get(cause, USUAL_THING_SHARES)).searchsorted(rng.random(), "right")
+    if scene.infrared is None and thing < len(THINGS):
+        scene, added = _with_thing(scene, THINGS[thing](rng, scene.metres.shape), rng)
     truth = scene.metres * np.float32(log_uniform(rng, 0.5, 1.6))
 
     infrared = scene.colour is not None and guided and rng.random() < INFRARED_SHARE
@@ -130,8 +137,8 @@ def capture(scene: Scene, rng: Rng, cause: str = "", guided: bool | None = None)
     sight = causes.Sight(truth, signal, scene.surface, rng)
 
     caused = CAUSES[cause].lose(sight)
-    if thin is not None and cause == "dark":
-        caused = caused | (thin & (sight.noise(int(rng.choice((40, 80)))) > sight.uniform(-0.8, 0.4)))
+    if added is not None and cause == "dark":
+        caused = caused | (added & (sight.noise(int(rng.choice((40, 80)))) > sight.uniform(-0.8, 0.4)))
     lost = caused | (sight.noise(1) > sight.uniform(2.2, 6))
     if generated and rng.random() < 0.45:
         lost |= causes.outlines(sight)

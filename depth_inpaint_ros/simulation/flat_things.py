@@ -1,4 +1,4 @@
-"""Outlines of thin things to add to a scene. Rooms and recordings have few, and holes often hide them or their gaps."""
+"""Outlines of flat things to put before a scene. Rooms and recordings have few that are thin, or have gaps."""
 
 import cv2
 import numpy as np
@@ -27,6 +27,16 @@ def wires(rng: Rng, size: tuple[int, ...]) -> np.ndarray:
     pitch = width + rng.uniform(3, 14)
     for number in range(rng.choice((1, 1, 2, 4, 6))):
         _draw(image, start + number * pitch * across + length * (WAY * along + bend * WAY**2 * across), width)
+    return image > 0
+
+
+def plate(rng: Rng, size: tuple[int, ...]) -> np.ndarray:
+    """A solid thing, like a mug or a book. Without it, every hole in an added thing would be a gap through it."""
+    image, (centre, along, across) = np.zeros(size, np.uint8), _placed(rng, size)
+    half_length, half_width = (rng.uniform(35, 130) * direction for direction in (along, across))
+    corners = centre + np.array([(1, 1), (1, -1), (-1, -1), (-1, 1)]) @ np.stack([half_length, half_width])
+    cv2.fillConvexPoly(image, corners.astype(np.int32), 1)
+    _draw(image, corners[[0, 1, 2, 3, 0]], log_uniform(rng, 1, 60))
     return image > 0
 
 
