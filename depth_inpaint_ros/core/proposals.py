@@ -12,9 +12,9 @@ from depth_inpaint_ros.runtimes.runtime import Session
 
 PLAIN, SMOOTH = 0.95, 0.05
 """Where the network is this sure of a pixel, and its estimate varies around it by less than that share, the estimate stands."""
-HOPELESS, HOPELESS_WITH_GUIDE = 0.85, 0.6
+HOPELESS, HOPELESS_WITH_GUIDE = 0.8, 0.6
 """Where it is less sure than this and no reading is beside the pixel, the chooser would not pass the gate either."""
-HOPELESS_IN_A_BAY, HOPELESS_IN_A_BAY_WITH_GUIDE = 0.93, 0.85
+HOPELESS_IN_A_BAY, HOPELESS_IN_A_BAY_WITH_GUIDE = 0.9, 0.75
 """The same where the hole opens on a background, since the gate asks more there."""
 HOPELESS_BESIDE = 0.6
 """The same beside a reading, unless that is on the near side of an outline."""
