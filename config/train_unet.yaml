@@ -3,11 +3,11 @@ model: unet
 width: 0.125
 init: unet
 freeze_norms: true
-rooms: 600
+rooms: 1200
 real_share: 0.45
 batch: 8
 pixels: 1300
-learning_rate: 0.0006
+learning_rate: 0.0003
 network_rate: 1.0
-steps: 5000
-seed: 57
+steps: 3000
+seed: 81

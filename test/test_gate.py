@@ -213,6 +213,15 @@ def test_nothing_grows_into_a_shadow_or_a_void(fast):
         assert not ((filled > 0) & (filled < 2800) & (radius > 103)).any()
 
 
+@pytest.mark.parametrize(("angle", "most"), [(0, 0.05), (0.5, 0.05), (np.pi / 2, 0.05), (0.8, 0.2)])
+@pytest.mark.parametrize("width", [16, 24])
+def test_the_gap_between_two_legs_stays_open(fast, width, angle, most):
+    across, along = turned(angle)
+    gap = (np.abs(across) < width / 2) & (along < 40) & (along > -130)
+    filled = fast(noisy(wall(1500, SIZE), gap | (np.abs(across) > 55) | (np.abs(along) > 130))).depth
+    assert (filled[gap & (np.abs(across) < width / 2 - 3) & (along < 37)] > 0).mean() < most
+
+
 def test_a_thin_outline_closes_on_real_surfaces(fast):
     radius = np.hypot(ROW - 320, COLUMN - 320)
     outline = np.abs(radius - 100) < 1

@@ -20,20 +20,35 @@ END = 3
 """A slit goes on for so many cells towards the edge that it leads to, although its sides are no longer level there."""
 WINDOW, SHARE = 15, 0.4
 """A hole is thin where at most that share of so many cells a side has holes. Denser speckle would join up into one.
-The gaps of a comb are denser too, and count as thin because they are stripes."""
-STRIPE_WINDOW, LEAST_CONTRAST, LEAST_COHERENCE = 7, 0.3, 0.6
-"""In so many squares of four cells a side, stripes have about four shores or more, which mostly run one way."""
+The gaps between fingers or legs are denser too, and count as thin because they are straight bands."""
+STRIPE_WINDOW = 7
+"""In squares of four cells a side."""
+STRIPES, BAND = (0.3, 0.6), (0.12, 0.88)
+"""The least contrast and coherence in that window: about four shores that mostly run one way, or two that are straight."""
 
 
-def _striped(missing: np.ndarray) -> np.ndarray:
-    """Where holes and readings alternate in parallel bands, by the structure tensor of each cell's count of holes."""
+def _components(mask: np.ndarray) -> tuple[int, np.ndarray]:
+    """With 16-bit labels OpenCV stays on one thread. Its others would spin on the cores that the model needs."""
+    return cv2.connectedComponents(mask, ltype=cv2.CV_16U if mask.size < 3 * 2**16 else cv2.CV_32S)
+
+
+def _banded(missing: np.ndarray, by_void: np.ndarray) -> np.ndarray:
+    """Where holes lie in parallel stripes, or in one band that opens on a void, by the structure tensor of their count.
+
+    A lone band elsewhere is mostly a dark skirting or frame.
+    """
     coarse = pool(missing, 2, np.add)
     across, down = (cv2.Sobel(coarse, cv2.CV_32F, *order, scale=1 / 128) for order in ((1, 0), (0, 1)))
     xx, yy, xy = (cv2.blur(pool(x, 2, np.add), (STRIPE_WINDOW,) * 2) for x in (across * across, down * down, across * down))
-    contrast = xx + yy
-    striped = (contrast > LEAST_CONTRAST) & (cv2.magnitude(xx - yy, 2 * xy) > LEAST_COHERENCE * contrast)
+    contrast, aligned = xx + yy, cv2.magnitude(xx - yy, 2 * xy)
+    stripes, bands = (
+        largest_around(((contrast > least) & (aligned > coherence * contrast)).view(np.uint8), 1)
+        for least, coherence in (STRIPES, BAND)
+    )
+    count, labels = _components(bands)
+    opens = np.bincount(labels[pool(by_void.view(np.uint8), 4, np.maximum).view(bool)], minlength=count) > 0
     height, width = missing.shape
-    return largest_around(striped.view(np.uint8), 1).repeat(4, 1)[:, :width].repeat(4, 0)[:height]
+    return np.asarray(stripes | (bands & opens.take(labels))).repeat(4, 1)[:, :width].repeat(4, 0)[:height]
 
 
 def _lengths(index: np.ndarray, label: np.ndarray, width: int, count: int) -> np.ndarray:
@@ -50,9 +65,8 @@ def slits(
     """True on their cells. `missing` counts each cell's holes, and the rest are as in `geometry.Measures`."""
     holed = (missing > 0).view(np.uint8)
     crowding = cv2.boxFilter(holed, -1, (WINDOW,) * 2, normalize=False)
-    thin = holed & ((crowding <= int(SHARE * WINDOW**2)) | _striped(missing))
-    # With 16-bit labels OpenCV stays on one thread. Its others would spin on the cores that the model needs.
-    count, labels = cv2.connectedComponents(thin, ltype=cv2.CV_16U if thin.size < 3 * 2**16 else cv2.CV_32S)
+    thin = holed & ((crowding <= int(SHARE * WINDOW**2)) | (_banded(missing, by_void) & (enclosing > 0)))
+    count, labels = _components(thin)
     index = np.flatnonzero(thin.view(bool))
     label = labels.take(index)
 
