@@ -3,10 +3,10 @@ model: fast
 init: fast
 freeze_norms: true
 rooms: 1200
-real_share: 0.4
-batch: 24
-pixels: 1400
-learning_rate: 0.001
+real_share: 0.45
+batch: 8
+pixels: 1300
+learning_rate: 0.0002
 network_rate: 1.0
-steps: 15725
-seed: 0
+steps: 3000
+seed: 85
