@@ -1,4 +1,4 @@
-# The last stage of weights/fast.safetensors, given the --data and --guide that weights/README.md lists.
+# The settings of the last stage of weights/fast.safetensors, given the --data and --guide that weights/README.md lists.
 model: fast
 init: fast
 freeze_norms: true

@@ -1,4 +1,4 @@
-# The last stage of weights/unet.safetensors, given the --data and --guide that weights/README.md lists.
+# The settings of the last stage of weights/unet.safetensors, given the --data and --guide that weights/README.md lists.
 model: unet
 width: 0.125
 init: unet
