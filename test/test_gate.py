@@ -112,6 +112,31 @@ def test_a_slanted_surface_does_not_grow_sideways():
     assert not admitted(depth, table)[:, 303:].any()
 
 
+def test_a_sure_model_grows_a_surface_over_a_low_step_but_not_into_a_dead_strip():
+    hole = (COLUMN >= 300) & (COLUMN < 316)
+    depth = noisy(np.where(COLUMN < 308, 2000, 2500), hole | (COLUMN < 12))
+    sure = admitted(depth, 2000, confidence=0.98)
+    assert sure[:, 300:308].all() and not sure[:, :10].any()
+    assert not admitted(depth, 2000, confidence=0.96)[:, 302:316].any()
+
+
+@pytest.mark.parametrize("width", [6, 12, 24])
+@pytest.mark.parametrize("background", [1750, 2150])
+@pytest.mark.parametrize("turns", range(4))
+def test_nothing_grows_into_the_shadow_of_a_low_step(fast, width, background, turns):
+    box, moved = ((np.abs(ROW - 320) < 100) & (np.abs(COLUMN - 320 - shift) < 80) for shift in (0, width))
+    filled = np.rot90(fast(np.rot90(noisy(np.where(box, 1500, background), moved & ~box), turns)).depth, -turns)[:, 403:]
+    assert np.count_nonzero((filled > 0) & (filled < 1600)) <= 20
+
+
+def test_a_stub_at_an_outline_is_no_slit_but_a_longer_spur_is():
+    outline = (COLUMN >= 298) & (COLUMN < 302)
+    for length, share in ((18, 1), (40, 0)):
+        spur = (COLUMN >= 302) & (COLUMN < 302 + length) & (np.abs(ROW - 320.5) < 3)
+        passed = admitted(noisy(np.where(COLUMN < 300, 1000, 3000), outline | spur), 3000, risk=0)
+        assert passed[spur & (COLUMN >= 310)].mean() == share
+
+
 def test_a_low_min_confidence_readmits_no_risky_fill():
     depth = wall(2000, SIZE)
     depth[300:310, 300:310] = 0

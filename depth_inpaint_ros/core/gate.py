@@ -9,7 +9,7 @@ By default a pixel is filled only if it very likely lies on a real surface, what
 5. An obstacle is never shown as free space: nothing is painted behind a near thing beside the hole, nor across a slit.
 
 Rules 4 and 5 are about steps, and not slopes. They bend for a model that is sure enough, as the constants below say.
-But depth alone cannot tell a shadow from a dark edge, so growth into the open takes a guide that fits the depth.
+But depth alone cannot tell a shadow from a dark edge, so growth before a distant background takes a guide that fits.
 """
 
 from functools import cached_property
@@ -32,7 +32,8 @@ SAME_SURFACE = 0.05
 STEP, DEEP_STEP, CHASM, STRAY_RATIO = np.float32(BEHIND), np.float32(1.5), np.float32(4), 2.0
 """Ratios of depths."""
 MAX_RISK, MAX_RISK_BEHIND_STEP, MAX_RISK_BEHIND_OBSTACLE = 0.07, 0.04, 0.006
-SURE_ON_A_SLOPE, SURE_AT_AN_OUTLINE, SURE_IN_A_BAY, SURE_IN_THE_OPEN = 0.93, 0.97, 0.975, 0.995
+SURE_ON_A_SLOPE, SURE_AT_AN_OUTLINE, SURE_AT_A_LOW_STEP = 0.93, 0.97, 0.97
+SURE_IN_A_BAY, SURE_IN_A_GAP, SURE_IN_THE_OPEN = 0.975, 0.99, 0.995
 FITTING_GUIDE = 0.6
 """The `Maps.agreement` from which a guide counts. A black one has none, and one of another scene next to none."""
 
@@ -147,6 +148,7 @@ class Gate:
 
         from_strays = (depth < nearest / STRAY_RATIO) | (depth > farthest * STRAY_RATIO)
         closes_a_gap = support.spans_level & around.by_solid & (around.rearmost == geometry.VOID)
+        closes_a_gap &= fills.confidence < SURE_IN_A_GAP
         refused = from_strays | around.slit | closes_a_gap
         just_behind_an_edge = (around.nearest_by > 0) & (depth > STEP * around.nearest_by)
         from_blended_rim = just_behind_an_edge & (~support.enclosed | (around.farthest_by > STEP * depth))
@@ -173,6 +175,7 @@ class Gate:
         inward = ~sites.open_on_background(depth)
         may_grow = support.continues & (support.enclosed | inward | (confidence >= SURE_AT_AN_OUTLINE))
         may_grow |= support.enclosed & (inward | (confidence >= SURE_IN_A_BAY))
+        may_grow |= inward & (around.enclosing > 0) & (confidence >= SURE_AT_A_LOW_STEP)
         if self.guided:
             may_grow |= confidence >= SURE_IN_THE_OPEN
 

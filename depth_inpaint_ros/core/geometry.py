@@ -112,6 +112,6 @@ def measure(cells: np.ndarray, missing: np.ndarray, voids: np.ndarray) -> Measur
     rearmost = _rearmost(np.maximum(cells, pool(voids.view(np.uint8), CELL, np.maximum) * VOID), holed)
     nearest_by, farthest_by = nearest_around(cells, 2), largest_around(cells, 3)
     by_speckle = _by_speckle(missing, holed)
-    slit = slits(cells, missing, enclosing, rearmost == VOID, by_speckle)
+    slit = slits(cells, missing, holed, enclosing, rearmost == VOID, by_speckle)
     by_solid = largest_around(1 - largest_around(holed, 2), 4).view(bool) & ~by_speckle
     return Measures(enclosing, foremost, nearest_by, farthest_by, rearmost, slit, by_solid, by_speckle)

@@ -13,7 +13,7 @@ from depth_inpaint_ros.models.inputs import pool
 EDGE, LEVEL = 1.1, 1.035
 """The ratios of the depths on the two sides of a hole above which it is at an edge, and below which it is in one surface."""
 SHORTEST = 8
-"""In cells. Anything shorter is speckle, or lies so near its edge that the other rules see that."""
+"""In cells. A level stretch that is shorter is speckle, or lies so near its edge that the other rules see that."""
 LONG = 24
 """A thin hole this long may be a cable that returns no light at all, or a slot that is closed at both ends."""
 END = 3
@@ -60,10 +60,9 @@ def _lengths(index: np.ndarray, label: np.ndarray, width: int, count: int) -> np
 
 
 def slits(
-    cells: np.ndarray, missing: np.ndarray, enclosing: np.ndarray, by_void: np.ndarray, by_speckle: np.ndarray
+    cells: np.ndarray, missing: np.ndarray, holed: np.ndarray, enclosing: np.ndarray, by_void: np.ndarray, by_speckle: np.ndarray
 ) -> np.ndarray:
-    """True on their cells. `missing` counts each cell's holes, and the rest are as in `geometry.Measures`."""
-    holed = (missing > 0).view(np.uint8)
+    """True on their cells. `missing` counts each cell's holes, `holed` is 1 where it has any, and the rest are as in `geometry.Measures`."""
     crowding = cv2.boxFilter(holed, -1, (WINDOW,) * 2, normalize=False)
     thin = holed & ((crowding <= int(SHARE * WINDOW**2)) | (_banded(missing, by_void) & (enclosing > 0)))
     count, labels = _components(thin)
@@ -81,7 +80,10 @@ def slits(
     uneven = np.zeros(cells.shape, np.uint8)
     uneven.ravel()[index[step > LEVEL]] = 1
     level = largest_around(uneven, 2).take(index) == 0
-    is_slit = suspect & (np.bincount(label[level], minlength=count) >= SHORTEST)
+    index = index[level & suspect[label]]
     slit = np.zeros(cells.shape, np.uint8)
-    slit.ravel()[index[level & is_slit[label]]] = 1
+    slit.ravel()[index] = 1
+    count, labels = _components(slit)
+    run = labels.take(index)
+    slit.ravel()[index] = (_lengths(index, run, cells.shape[1], count) >= SHORTEST)[run]
     return (largest_around(slit, END) & thin).view(bool)
