@@ -99,6 +99,14 @@ def test_a_hole_in_a_steep_floor_is_not_taken_for_a_step(turns):
     assert not admitted(depth, 0.6 * floor)[hole].any() and not admitted(depth, 1.5 * floor)[hole].any()
 
 
+def test_an_obstacle_a_wall_and_a_far_opening_do_not_pass_for_a_slope():
+    depth, dark = box_with_dark_side(12)
+    depth[depth > 2000] -= 1300
+    depth[:, :244] = 6000
+    assert admitted(depth, 1700, risk=0.001)[300, 250:256].all()
+    assert not admitted(depth, 1700, risk=0.02)[dark].any()
+
+
 def test_a_thing_far_before_its_background_grows_one_pixel_into_its_shadow():
     depth, _ = box_with_dark_side(16)
     depth[depth > 2000] += 2000
@@ -132,7 +140,7 @@ def test_nothing_grows_into_the_shadow_of_a_low_step(fast, width, background, tu
 def test_a_stub_at_an_outline_is_no_slit_but_a_longer_spur_is():
     outline = (COLUMN >= 298) & (COLUMN < 302)
     for length, share in ((18, 1), (40, 0)):
-        spur = (COLUMN >= 302) & (COLUMN < 302 + length) & (np.abs(ROW - 320.5) < 3)
+        spur = (COLUMN >= 302) & (COLUMN - 302 < length) & (np.abs(ROW - 320.5) < 3)
         passed = admitted(noisy(np.where(COLUMN < 300, 1000, 3000), outline | spur), 3000, risk=0)
         assert passed[spur & (COLUMN >= 310)].mean() == share
 

@@ -159,12 +159,14 @@ class Gate:
             return vouched & ~(refused | from_blended_rim | behind_step)
 
         erases = behind_step & (fills.risk > MAX_RISK_BEHIND_STEP)
+        behind_obstacle, risky = sites.behind_obstacle(depth), fills.risk > MAX_RISK_BEHIND_OBSTACLE
         # An obstacle's dark side is one solid hole. In speckle, the readings between the holes show what lies there.
-        may_hide_an_obstacle = (sites.behind_obstacle(depth) | just_behind_an_edge) & ~(around.by_speckle & support.spans_level)
-        erases |= may_hide_an_obstacle & (fills.risk > MAX_RISK_BEHIND_OBSTACLE)
+        may_hide_an_obstacle = (behind_obstacle | just_behind_an_edge) & ~(around.by_speckle & support.spans_level)
+        erases |= may_hide_an_obstacle & risky
         allowed = ~(self._grows(sites, support, depth, fills.confidence) | erases | from_blended_rim)
 
         may_slope = (around.enclosing > 0) & (around.rearmost < geometry.VOID) & (fills.confidence >= SURE_ON_A_SLOPE)
+        may_slope &= ~(behind_obstacle & risky)  # a third surface between an obstacle and its background can pass for a slope
         appeals = np.flatnonzero(may_slope & ~allowed)
         allowed[appeals] = self._around.slopes.midway(rows.take(appeals), columns.take(appeals), depth.take(appeals))
         return allowed & likely(fills.confidence, fills.risk, self.min_confidence) & ~refused

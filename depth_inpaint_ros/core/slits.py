@@ -62,7 +62,7 @@ def _lengths(index: np.ndarray, label: np.ndarray, width: int, count: int) -> np
 def slits(
     cells: np.ndarray, missing: np.ndarray, holed: np.ndarray, enclosing: np.ndarray, by_void: np.ndarray, by_speckle: np.ndarray
 ) -> np.ndarray:
-    """True on their cells. `missing` counts each cell's holes, `holed` is 1 where it has any, and the rest are as in `geometry.Measures`."""
+    """True on their cells. `missing` counts each cell's holes, and `holed` is its sign. For the rest, see `geometry.Measures`."""
     crowding = cv2.boxFilter(holed, -1, (WINDOW,) * 2, normalize=False)
     thin = holed & ((crowding <= int(SHARE * WINDOW**2)) | (_banded(missing, by_void) & (enclosing > 0)))
     count, labels = _components(thin)
