@@ -31,7 +31,7 @@ SAME_SURFACE = 0.05
 """The relative difference within which two depths are one surface."""
 STEP, DEEP_STEP, CHASM, STRAY_RATIO = np.float32(BEHIND), np.float32(1.5), np.float32(4), 2.0
 """Ratios of depths."""
-MAX_RISK, MAX_RISK_BEHIND_STEP, MAX_RISK_BEHIND_OBSTACLE = 0.07, 0.04, 0.006
+MAX_RISK, MAX_RISK_BEHIND_STEP, MAX_RISK_BEHIND_EDGE, MAX_RISK_BEHIND_OBSTACLE = 0.07, 0.04, 0.02, 0.006
 SURE_ON_A_SLOPE, SURE_AT_AN_OUTLINE, SURE_AT_A_LOW_STEP = 0.93, 0.97, 0.97
 SURE_IN_A_BAY, SURE_IN_A_GAP, SURE_IN_THE_OPEN = 0.975, 0.99, 0.995
 FITTING_GUIDE = 0.6
@@ -158,15 +158,15 @@ class Gate:
             vouched = (support.continues | support.spans_level) & (self.settings.min_confidence <= Settings.min_confidence)
             return vouched & ~(refused | from_blended_rim | behind_step)
 
-        erases = behind_step & (fills.risk > MAX_RISK_BEHIND_STEP)
-        behind_obstacle, risky = sites.behind_obstacle(depth), fills.risk > MAX_RISK_BEHIND_OBSTACLE
+        hides_an_obstacle = sites.behind_obstacle(depth) & (fills.risk > MAX_RISK_BEHIND_OBSTACLE)
+        hides_an_edge = just_behind_an_edge & (fills.risk > MAX_RISK_BEHIND_EDGE)
         # An obstacle's dark side is one solid hole. In speckle, the readings between the holes show what lies there.
-        may_hide_an_obstacle = (behind_obstacle | just_behind_an_edge) & ~(around.by_speckle & support.spans_level)
-        erases |= may_hide_an_obstacle & risky
+        erases = (hides_an_obstacle | hides_an_edge) & ~(around.by_speckle & support.spans_level)
+        erases |= behind_step & (fills.risk > MAX_RISK_BEHIND_STEP)
         allowed = ~(self._grows(sites, support, depth, fills.confidence) | erases | from_blended_rim)
 
         may_slope = (around.enclosing > 0) & (around.rearmost < geometry.VOID) & (fills.confidence >= SURE_ON_A_SLOPE)
-        may_slope &= ~(behind_obstacle & risky)  # a third surface between an obstacle and its background can pass for a slope
+        may_slope &= ~hides_an_obstacle  # a third surface between an obstacle and its background can pass for a slope
         appeals = np.flatnonzero(may_slope & ~allowed)
         allowed[appeals] = self._around.slopes.midway(rows.take(appeals), columns.take(appeals), depth.take(appeals))
         return allowed & likely(fills.confidence, fills.risk, self.min_confidence) & ~refused
@@ -177,7 +177,8 @@ class Gate:
         inward = ~sites.open_on_background(depth)
         may_grow = support.continues & (support.enclosed | inward | (confidence >= SURE_AT_AN_OUTLINE))
         may_grow |= support.enclosed & (inward | (confidence >= SURE_IN_A_BAY))
-        may_grow |= inward & (around.enclosing > 0) & (confidence >= SURE_AT_A_LOW_STEP)
+        between_shores = (around.enclosing > 0) & (STEP * depth > around.foremost)
+        may_grow |= between_shores & inward & (confidence >= SURE_AT_A_LOW_STEP)
         if self.guided:
             may_grow |= confidence >= SURE_IN_THE_OPEN
 

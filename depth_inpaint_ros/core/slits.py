@@ -47,8 +47,9 @@ def _banded(missing: np.ndarray, by_void: np.ndarray) -> np.ndarray:
     )
     count, labels = _components(bands)
     opens = np.bincount(labels[pool(by_void.view(np.uint8), 4, np.maximum).view(bool)], minlength=count) > 0
+    to_their_ends = largest_around(bands & opens.take(labels), 2)  # the shores of a closed end run both ways
     height, width = missing.shape
-    return np.asarray(stripes | (bands & opens.take(labels))).repeat(4, 1)[:, :width].repeat(4, 0)[:height]
+    return np.asarray(stripes | to_their_ends).repeat(4, 1)[:, :width].repeat(4, 0)[:height]
 
 
 def _lengths(index: np.ndarray, label: np.ndarray, width: int, count: int) -> np.ndarray:
