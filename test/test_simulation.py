@@ -23,6 +23,13 @@ def test_a_capture_keeps_the_truth_and_loses_what_its_cause_hides(cause, seed, s
     assert np.count_nonzero(depth[captured.caused]) <= 0.2 * depth.size  # strays lie in holes
 
 
+def test_a_ring_takes_a_things_rim_and_none_of_its_background():
+    radius = np.hypot(*(np.indices((256, 256)) - 128))
+    metres = np.where(radius < 70, np.float32(1), np.float32(3))
+    lost = np.mean([causes.rings(causes.Sight(metres, 1 / metres, None, np.random.default_rng(seed))) for seed in range(12)], 0)
+    assert lost[np.abs(radius - 68.5) < 1].min() > 0.5 and not lost[(radius < 40) | (radius > 75)].any()
+
+
 def test_gaps_take_the_background_between_a_combs_teeth_and_leave_the_teeth():
     between, teeth = [], []
     for seed in range(12):

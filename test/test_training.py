@@ -17,8 +17,11 @@ from depth_inpaint_ros.core.lit_area import lit_area
 from depth_inpaint_ros.models.registry import MODELS
 from depth_inpaint_ros.models.weights import read_weights, weights_path
 from depth_inpaint_ros.simulation.holes import CATEGORIES, paper_holes
+from depth_inpaint_ros.simulation.sensor import Scene, capture
+from depth_inpaint_ros.training.batches import CAUSE_NAMES, batch_of
 from depth_inpaint_ros.training.corpus import load_corpora
 from depth_inpaint_ros.training.discriminators import PatchDiscriminator
+from depth_inpaint_ros.training.imitation import _in_own_holes
 from depth_inpaint_ros.training.loss_networks import DilatedResNet18, LossNetwork, Vgg16
 from depth_inpaint_ros.training.recipe import Recipe, load_recipe
 from depth_inpaint_ros.training.trainer import Trainer
@@ -26,6 +29,7 @@ from depth_inpaint_ros.training.validation import comparison
 
 CLI = ("-m", "depth_inpaint_ros.cli.main")
 TINY = {"model": "fast", "width": 0.125, "rooms": 4, "steps": 4, "batch": 4, "crop": 64, "pixels": 256}
+CHOICE_TERMS = {"symmetry", "estimate", "certainty", "exposure", "likeliest", "nearest", "confidence", "whole_holes"}
 PAPER_TERMS = {"valid", "hole", "perceptual", "style", "variation"}
 
 
@@ -74,8 +78,8 @@ def test_a_short_run_lowers_the_loss_and_its_weights_load(tmp_path, model, prese
             {"valid", "hole", "adversarial", "feature_matching", "perceptual", "critic", "critic_r1"},
         ),
         (
-            {"model": "gan", "adversarial": 0.1, "crop": 128},
-            {"symmetry", "estimate", "certainty", "exposure", "likeliest", "nearest", "confidence", "adversarial", "critic"},
+            {"model": "gan", "adversarial": 0.1, "crop": 128, "teacher": "fast"},
+            CHOICE_TERMS | {"imitation", "adversarial", "critic"},
         ),
     ],
 )
@@ -89,6 +93,32 @@ def test_each_term_trains_the_generator_or_else_the_critic(tmp_path, changes, te
         loss.backward(retain_graph=True)
         moved = {key.partition(".")[0] for key, p in objective.named_parameters() if p.grad is not None and p.grad.any()}
         assert moved == {"critic" if name.startswith("critic") else "model"}, name
+
+
+def test_a_model_learns_from_another_teacher_and_nothing_from_itself(tmp_path):
+    losses = {}
+    for teacher in ("fast", "gan"):
+        recipe = Recipe(**TINY | {"width": 1, "init": "fast", "teacher": teacher, "freeze_norms": True})
+        trainer = Trainer(recipe, tmp_path, "cpu")
+        trainer.training_mode()
+        losses[teacher] = fixed_loss(trainer, ["imitation"])
+    assert losses["fast"] < 0.01 and losses["gan"] > 1
+
+
+def test_a_teacher_is_also_asked_in_a_frames_own_holes_near_its_readings():
+    truth = np.full((128, 128), 2, np.float32)
+    truth[:, 64:] = 0
+    rng = np.random.default_rng(0)
+    _, _, columns = _in_own_holes(batch_of([capture(Scene(truth, None), rng, "spots")], 2, 256, rng))
+    assert len(columns) > 5 and columns.min() >= 64 and columns.max() < 72
+
+
+def test_a_recipe_makes_a_cause_of_holes_more_common(tmp_path):
+    def share(**changes):
+        trainer = Trainer(Recipe(**TINY | changes), tmp_path, "cpu")
+        return np.mean([(trainer.batch(step).causes == CAUSE_NAMES.index("weak")).any() for step in range(20)])
+
+    assert share() < 0.5 < share(causes={"weak": 100})
 
 
 def test_a_wild_surface_leaves_the_gradients_finite(tmp_path):
@@ -240,6 +270,10 @@ def test_a_fine_tune_that_made_things_worse_says_so():
         ("", "name: value"),
         ("model: fast\ndata: [empty]", "holds no depth images"),
         ("model: fast\npreset: paper", "no model 'fast'"),
+        ("model: fast\ncauses: {blob: 2}", "no cause 'blob'; choose from blobs"),
+        ("model: fast\ncauses: {blobs: -1}", "greater than 0"),
+        ("model: fast\nteacher: nobody", "no weights file at nobody"),
+        ("model: gan\npreset: paper\nteacher: fast", "takes no teacher"),
     ],
 )
 def test_mistakes_are_named_before_training(cli, text, cause):

@@ -134,6 +134,13 @@ def flanks(sight: Sight) -> np.ndarray:
     return _ragged((beside - sight.log > sight.uniform(0.15, 0.4)) & (sight.noise(80) > sight.uniform(-9, 0)), sight)
 
 
+def rings(sight: Sight) -> np.ndarray:
+    """All sides of whatever stands well in front, as when a dark round thing turns away from the light."""
+    width = round(log_uniform(sight.rng, 3, 24))
+    around = cv2.dilate(sight.log, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * width + 1,) * 2))
+    return _ragged((around - sight.log > sight.uniform(0.25, 0.5)) & (sight.noise(80) > sight.uniform(-9, -0.5)), sight)
+
+
 def _ragged(lost: np.ndarray, sight: Sight, share: float = 0.25) -> np.ndarray:
     """That `share` of the time, with the frayed or lobed border of a stereo camera's holes."""
     if sight.rng.random() >= share:

@@ -27,7 +27,8 @@ CAUSES = {
     "far": Cause(causes.far, 0.08),
     "shadows": Cause(causes.shadows, 0.105),
     "gaps": Cause(causes.gaps, 0.035),
-    "flanks": Cause(causes.flanks, 0.11),
+    "flanks": Cause(causes.flanks, 0.095),
+    "rings": Cause(causes.rings, 0.015),
     "weak": Cause(causes.weak, 0.11),
     "glare": Cause(causes.glare, 0.08),
     "dark": Cause(causes.dark, 0.035),
@@ -46,6 +47,7 @@ USUAL_THING_SHARES = (0.07, 0.02, 0.03)
 THING_SHARES = {
     "dark": (0.6, 0, 0),
     "flanks": (0.12, 0, 0),
+    "rings": (0, 0, 0.6),
     "far": (0.2, 0.2, 0),
     "gaps": (0.1, 0.8, 0),
     "glare": (0, 0.05, 0.55),
@@ -116,9 +118,15 @@ def _with_strays(metres: np.ndarray, sight: causes.Sight) -> np.ndarray:
     return np.where(clumps & (metres == 0), false, metres)
 
 
+def drawn_cause(rng: Rng, factors: dict[str, float]) -> str:
+    """By the causes' shares, of which some are scaled by `factors`."""
+    shares = np.array([cause.share * factors.get(name, 1) for name, cause in CAUSES.items()])
+    return str(rng.choice(list(CAUSES), p=shares / shares.sum()))
+
+
 def capture(scene: Scene, rng: Rng, cause: str = "", guided: bool | None = None) -> Capture:
     """The `cause` of most holes, and whether there is a guide, are drawn unless given."""
-    cause = cause or str(rng.choice(list(CAUSES), p=[entry.share for entry in CAUSES.values()]))
+    cause = cause or drawn_cause(rng, {})
     guided = rng.random() < GUIDED_SHARE if guided is None else guided
     generated, added = scene.surface is not None, None
     thing = np.cumsum(THING_SHARES.get(cause, USUAL_THING_SHARES)).searchsorted(rng.random(), "right")

@@ -21,7 +21,7 @@ CRITIC_PREFIX = "critic."
 def record(recipe: Recipe, step: int) -> dict[str, Any]:
     """How a file was made. Only the last part of each path is kept, since weights get shared."""
     names: dict[str, Any] = {key: [Path(path).name for path in getattr(recipe, key)] for key in ("data", "guide")}
-    names["init"] = Path(recipe.init).name
+    names |= {"init": Path(recipe.init).name, "teacher": Path(recipe.teacher).name}
     return {"recipe": recipe.model_dump(mode="json", exclude={"save_every"}) | names, "step": step}
 
 

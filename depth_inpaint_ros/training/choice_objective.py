@@ -12,10 +12,11 @@ from depth_inpaint_ros.models.choice_model import ChoiceModel
 from depth_inpaint_ros.models.chooser import Guesses
 from depth_inpaint_ros.models.inputs import NEAREST
 from depth_inpaint_ros.simulation.noise import Rng
-from depth_inpaint_ros.simulation.sensor import capture
+from depth_inpaint_ros.simulation.sensor import capture, drawn_cause
 from depth_inpaint_ros.training.batches import CAUSE_NAMES, Batch, batch_of
 from depth_inpaint_ros.training.corpus import Corpus
 from depth_inpaint_ros.training.discriminators import PatchDiscriminator
+from depth_inpaint_ros.training.imitation import imitation_loss, load_teacher
 from depth_inpaint_ros.training.muon import Muon
 from depth_inpaint_ros.training.objective import Objective, Terms
 from depth_inpaint_ros.training.recipe import Recipe
@@ -24,11 +25,14 @@ STRIDES = {1: 0.07, 2: 0.36, 3: 0.22, 4: 0.35}
 """How often each is trained. Larger ones serve larger frames, which look to the network as these do."""
 MOST_POOLED = 192
 """The side of the network's input, where the crop would make it larger."""
-FAULT_WEIGHTS = {"shadows": (3.0, 1.0), "gaps": (2.0, 1.0), "flanks": (1.0, 3.0), "dark": (1.0, 2.0)}
+FAULT_WEIGHTS = {"shadows": (3.0, 1.0), "gaps": (2.0, 1.0), "flanks": (1.0, 3.0), "rings": (1.0, 3.0), "dark": (1.0, 2.0)}
 """In holes of these causes, any fault and a fill behind the truth count this many times. They look like harmless holes,
 which would otherwise outvote them, and the odds must hold for each cause, not just for the mix."""
 SHADOW_WEIGHT = 2.0
 """On the depth's error. Training has as many dark flanks as shadows, but cameras see more shadows, so those win in doubt."""
+WHOLE_HOLES_WEIGHT, UNLESS_BLOBS = 1000.0, 0.05
+"""On the network's error over whole holes, since few scored pixels lie deep in one. Only blobs count in full: what lies deep
+in other holes, as beyond the range, can seldom be told."""
 
 
 def _odds_loss(logits: Tensor, fault: Tensor, weights: Tensor) -> Tensor:
@@ -41,6 +45,29 @@ def _shape_of(log_depth: Tensor, mask: Tensor) -> Tensor:
     corner = log_depth[..., :-1, :-1]
     slopes = (softsign(20 * (other - corner)) for other in (log_depth[..., 1:, :-1], log_depth[..., :-1, 1:]))
     return torch.cat([mask[..., 1:, 1:], *slopes], 1)
+
+
+def _pooled(batch: Batch) -> tuple[Tensor, Tensor]:
+    """For each of the network's pixels: 1 if it has a reading, and the true metres at its centre."""
+    mask, stride = batch.inputs["pooled"][:, NEAREST : NEAREST + 1].sign(), int(batch.inputs["stride"])
+    truth = batch.truth[..., stride // 2 :: stride, stride // 2 :: stride]
+    return mask, F.pad(truth, (0, mask.shape[3] - truth.shape[3], 0, mask.shape[2] - truth.shape[2]))
+
+
+def _error_over_whole_holes(batch: Batch, estimate: Tensor) -> Tensor:
+    mask, truth = _pooled(batch)
+    weights = torch.full_like(truth[:, :, :1, :1], UNLESS_BLOBS)
+    weights[batch.pixels[0, batch.causes == CAUSE_NAMES.index("blobs")]] = 1
+    error = (estimate.log() - truth.clamp_min(1e-3).log()).abs().clamp_max(2)
+    return (weights * error * ((mask == 0) & (truth > 0))).mean()
+
+
+def _shapes(batch: Batch, estimate: Tensor) -> tuple[Tensor, Tensor]:
+    """The true scene and the network's, pooled, as the critic sees them."""
+    (mask, truth), log = _pooled(batch), estimate.log()
+    real = torch.where(truth > 0, truth.clamp_min(1e-3).log(), log.detach())
+    fake = torch.where((mask == 0) & (truth > 0), log, real)
+    return _shape_of(real, mask), _shape_of(fake, mask)
 
 
 def _faults(metres: Tensor, batch: Batch) -> tuple[Tensor, Tensor]:
@@ -57,6 +84,7 @@ class ChoiceObjective(Objective):
         super().__init__()
         self.model, self.recipe, self.stride = model, recipe, stride
         model.network.requires_grad_(recipe.network_rate > 0)
+        self.teacher = load_teacher(recipe.teacher) if recipe.teacher else None
         self.critic = PatchDiscriminator(3, recipe.width) if recipe.adversarial else None
         weights = torch.tensor([FAULT_WEIGHTS.get(name, (1.0, 1.0)) for name in CAUSE_NAMES]).T
         self.register_buffer("fault_weights", weights.repeat_interleave(2, 0))  # for the judge's four rows
@@ -64,15 +92,19 @@ class ChoiceObjective(Objective):
     def batch(self, corpus: Corpus, rng: Rng, step: int) -> Batch:
         stride = self.stride or int(rng.choice(list(STRIDES), p=list(STRIDES.values())))
         side = min(self.recipe.crop, MOST_POOLED * stride)
-        captures = [capture(corpus.draw(rng, step).crop(rng, side, whole=False), rng) for _ in range(self.recipe.batch // 2)]
+        scenes = (corpus.draw(rng, step).crop(rng, side, whole=False) for _ in range(self.recipe.batch // 2))
+        captures = [capture(scene, rng, drawn_cause(rng, self.recipe.causes)) for scene in scenes]
         return batch_of(captures, stride, self.recipe.pixels, rng, paired=True)
 
     def turns(self, batch: Batch) -> Iterator[Terms]:
         maps = self.model.survey(*batch.for_survey())
-        losses = self.pixel_losses(self.model.guess(*batch.for_choice(maps)), batch)
-        terms = {name: 30 * loss.mean().nan_to_num() for name, loss in losses.items()}
+        guesses = self.model.guess(*batch.for_choice(maps))
+        terms = {name: 30 * loss.mean().nan_to_num() for name, loss in self.pixel_losses(guesses, batch).items()}
+        terms["whole_holes"] = WHOLE_HOLES_WEIGHT * _error_over_whole_holes(batch, maps[:, :1])
+        if self.teacher:
+            terms["imitation"] = imitation_loss(self.model, self.teacher, batch, maps, guesses)
         if self.critic:
-            real, fake = self._shapes(batch, maps)
+            real, fake = _shapes(batch, maps[:, :1])
             yield {"critic": self.critic.own_loss(real, fake)}
             terms["adversarial"] = self.recipe.adversarial * self.critic.fooling_loss(fake)
         yield terms
@@ -100,16 +132,6 @@ class ChoiceObjective(Objective):
             "confidence": 0.2
             * _odds_loss(torch.cat([-guesses.right, guesses.behind]), torch.cat([wrong[1:], behind[1:]]), weights),
         }
-
-    def _shapes(self, batch: Batch, maps: Tensor) -> tuple[Tensor, Tensor]:
-        """The true scene and the network's, pooled, as the critic sees them."""
-        mask, estimate = batch.inputs["pooled"][:, NEAREST : NEAREST + 1].sign(), maps[:, :1].log()
-        stride = int(batch.inputs["stride"])
-        truth = batch.truth[..., stride // 2 :: stride, stride // 2 :: stride]
-        truth = F.pad(truth, (0, mask.shape[3] - truth.shape[3], 0, mask.shape[2] - truth.shape[2]))
-        real = torch.where(truth > 0, truth.clamp_min(1e-3).log(), estimate.detach())
-        fake = torch.where((mask == 0) & (truth > 0), estimate, real)
-        return _shape_of(real, mask), _shape_of(fake, mask)
 
     def optimisers(self) -> list[torch.optim.Optimizer]:
         rate = self.recipe.learning_rate

@@ -5,12 +5,13 @@ from pathlib import Path
 from typing import Any, Literal
 
 import yaml
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, ValidationError
 
 from depth_inpaint_ros.errors import InpaintError
 from depth_inpaint_ros.files import shipped
 from depth_inpaint_ros.models.inputs import ALIGNMENT
 from depth_inpaint_ros.models.registry import CONTEXT, MODELS, Architecture, paper_of
+from depth_inpaint_ros.simulation.sensor import CAUSES
 
 
 class Recipe(BaseModel):
@@ -25,6 +26,8 @@ class Recipe(BaseModel):
     """Readings beyond this many metres count as strays. The paper's preset maps it to 1."""
     init: str = ""
     """Weights to start from: a file, or a shipped model's name."""
+    teacher: str = ""
+    """Weights whose answers are imitated, named in the same way. They may be another model's."""
 
     rooms: int = Field(1200, ge=0)
     data: list[Path] = []
@@ -35,6 +38,9 @@ class Recipe(BaseModel):
     depth_scale: float | None = None
     real_share: float = Field(0.5, gt=0, le=1)
     """The share of each batch that comes from `data`, if there is any."""
+
+    causes: dict[str, PositiveFloat] = {}
+    """Factors on how often some causes of holes are drawn."""
 
     steps: int = Field(4000, ge=1)
     batch: int = Field(6, ge=2)
@@ -86,7 +92,7 @@ def load_recipe(name: str, preset: str | None = None, **overrides: Any) -> Recip
     if not isinstance(values, dict):
         raise InpaintError(f"{path} must hold `name: value` lines")
     if preset == "paper" and values.get("preset") != "paper":
-        values |= _paper_preset(values.get("model")) | {"init": "", "freeze_norms": False}
+        values |= _paper_preset(values.get("model")) | {"init": "", "teacher": "", "causes": {}, "freeze_norms": False}
     elif values.get("preset") == "paper":
         values = _paper_preset(values.get("model")) | values
     values |= {key: value for key, value in (overrides | {"preset": preset}).items() if value is not None}
@@ -100,6 +106,10 @@ def load_recipe(name: str, preset: str | None = None, **overrides: Any) -> Recip
     _ = recipe.architecture  # raises for an unknown model, width or stride
     if len(recipe.guide) not in (0, 1, len(recipe.data)):
         raise InpaintError(f"{path}: give one guide for all the data, or one for each of its {len(recipe.data)} recordings")
+    if unknown_causes := [cause for cause in recipe.causes if cause not in CAUSES]:
+        raise InpaintError(f"{path}: no cause {unknown_causes[0]!r}; choose from {', '.join(CAUSES)}")
+    if (recipe.teacher or recipe.causes) and recipe.preset == "paper":
+        raise InpaintError(f"{path}: the paper's preset takes no teacher and no causes")
     if not recipe.rooms and not recipe.data:
         raise InpaintError(f"{path}: nothing to train on; set rooms above 0 or give data")
     return recipe.model_copy(update={"data": [folder.expanduser() for folder in recipe.data]})
