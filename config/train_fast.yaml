@@ -6,7 +6,7 @@ rooms: 1200
 real_share: 0.45
 batch: 8
 pixels: 1300
-learning_rate: 0.0002
+learning_rate: 0.0003
 network_rate: 1.0
-steps: 3000
-seed: 85
+steps: 2500
+seed: 31

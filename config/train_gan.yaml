@@ -4,11 +4,11 @@ width: 0.125
 init: gan
 freeze_norms: true
 rooms: 1200
-real_share: 0.4
-batch: 24
-pixels: 1400
-learning_rate: 0.001
+real_share: 0.45
+batch: 8
+pixels: 1300
+learning_rate: 0.0003
 network_rate: 1.0
-steps: 16781
-seed: 0
+steps: 2500
+seed: 11
 adversarial: 0.01

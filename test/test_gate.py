@@ -140,7 +140,7 @@ def test_nothing_grows_into_the_shadow_of_a_low_step(fast, width, background, tu
 def test_a_stub_at_an_outline_is_no_slit_but_a_longer_spur_is():
     outline = (COLUMN >= 298) & (COLUMN < 302)
     for length, share in ((18, 1), (40, 0)):
-        spur = (COLUMN >= 302) & (COLUMN - 302 < length) & (np.abs(ROW - 320.5) < 3)
+        spur = (COLUMN >= 302) & (length > COLUMN - 302) & (np.abs(ROW - 320.5) < 3)
         passed = admitted(noisy(np.where(COLUMN < 300, 1000, 3000), outline | spur), 3000, risk=0)
         assert passed[spur & (COLUMN >= 310)].mean() == share
 
@@ -224,6 +224,14 @@ def test_the_dark_side_of_an_obstacle_is_not_shown_as_free_space(fast, band, tur
     assert (fast(depth).depth[dark] > 1100).mean() <= 0.01
 
 
+@pytest.mark.parametrize("band", [4, 10, 18])
+@pytest.mark.parametrize("near", [800, 1500])
+def test_the_dark_rim_of_a_round_thing_is_not_shown_as_free_space(fast, band, near):
+    radius = np.hypot(ROW - 320, COLUMN - 320)
+    rim = (radius < 100) & (radius >= 100 - band)
+    assert (fast(noisy(np.where(radius < 100, near, 3000), rim)).depth[rim] > 1.1 * near).mean() <= 0.02
+
+
 @pytest.mark.parametrize("turns", range(2))
 @pytest.mark.parametrize(("width", "slope", "left"), [(1, 0, 300), (1, 0, 301), (2, 0.3, 300), (3, 1, 303), (8, 0.1, 302)])
 def test_a_wire_is_not_painted_over(fast, width, slope, left, turns):
@@ -246,13 +254,13 @@ def test_nothing_grows_into_a_shadow_or_a_void(fast):
         assert not ((filled > 0) & (filled < 2800) & (radius > 103)).any()
 
 
-@pytest.mark.parametrize(("angle", "most"), [(0, 0.05), (0.5, 0.05), (np.pi / 2, 0.05), (0.8, 0.2)])
+@pytest.mark.parametrize("angle", [0, 0.5, 0.8, np.pi / 2])
 @pytest.mark.parametrize("width", [16, 24])
-def test_the_gap_between_two_legs_stays_open(fast, width, angle, most):
+def test_the_gap_between_two_legs_stays_open(fast, width, angle):
     across, along = turned(angle)
     gap = (np.abs(across) < width / 2) & (along < 40) & (along > -130)
     filled = fast(noisy(wall(1500, SIZE), gap | (np.abs(across) > 55) | (np.abs(along) > 130))).depth
-    assert (filled[gap & (np.abs(across) < width / 2 - 3) & (along < 37)] > 0).mean() < most
+    assert (filled[gap & (np.abs(across) < width / 2 - 3) & (along < 37)] > 0).mean() < 0.05
 
 
 def test_a_thin_outline_closes_on_real_surfaces(fast):
