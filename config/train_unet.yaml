@@ -2,12 +2,14 @@
 model: unet
 width: 0.125
 init: unet
+teacher: gan
 freeze_norms: true
 rooms: 1200
 real_share: 0.45
 batch: 8
 pixels: 1300
-learning_rate: 0.0003
+learning_rate: 0.0005
 network_rate: 1.0
-steps: 3000
-seed: 81
+steps: 1100
+seed: 37
+causes: {blobs: 4}
