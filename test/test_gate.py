@@ -123,9 +123,9 @@ def test_a_slanted_surface_does_not_grow_sideways():
 def test_a_sure_model_grows_a_surface_over_a_low_step_but_not_into_a_dead_strip():
     hole = (COLUMN >= 300) & (COLUMN < 316)
     depth = noisy(np.where(COLUMN < 308, 2000, 2500), hole | (COLUMN < 12))
-    sure = admitted(depth, 2000, confidence=0.98)
+    sure = admitted(depth, 2000, confidence=0.985)
     assert sure[:, 300:308].all() and not sure[:, :10].any()
-    assert not admitted(depth, 2000, confidence=0.96)[:, 302:316].any()
+    assert not admitted(depth, 2000, confidence=0.975)[:, 302:316].any()
 
 
 @pytest.mark.parametrize("width", [6, 12, 24])

@@ -32,7 +32,7 @@ SAME_SURFACE = 0.05
 STEP, DEEP_STEP, CHASM, STRAY_RATIO = np.float32(BEHIND), np.float32(1.5), np.float32(4), 2.0
 """Ratios of depths."""
 MAX_RISK, MAX_RISK_BEHIND_STEP, MAX_RISK_BEHIND_EDGE, MAX_RISK_BEHIND_OBSTACLE = 0.07, 0.04, 0.02, 0.006
-SURE_ON_A_SLOPE, SURE_AT_AN_OUTLINE, SURE_AT_A_LOW_STEP = 0.93, 0.97, 0.97
+SURE_ON_A_SLOPE, SURE_AT_AN_OUTLINE, SURE_AT_A_LOW_STEP = 0.93, 0.97, 0.98
 SURE_IN_A_BAY, SURE_IN_A_GAP, SURE_IN_THE_OPEN = 0.975, 0.99, 0.995
 FITTING_GUIDE = 0.6
 """The `Maps.agreement` from which a guide counts. A black one has none, and one of another scene next to none."""
