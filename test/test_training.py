@@ -1,6 +1,7 @@
 import json
 import os
 import socket
+from dataclasses import replace
 from pathlib import Path
 
 import cv2
@@ -12,13 +13,14 @@ import yaml
 from recordings import write_mkv
 from scenes import holed_wall, metres, room, speckled, wait_until, wall
 
-from depth_inpaint_ros import Inpainter
+from depth_inpaint_ros import Inpainter, InpaintError
 from depth_inpaint_ros.core.lit_area import lit_area
 from depth_inpaint_ros.models.registry import MODELS
-from depth_inpaint_ros.models.weights import read_weights, weights_path
+from depth_inpaint_ros.models.weights import read_weights, save_weights, weights_path
 from depth_inpaint_ros.simulation.holes import CATEGORIES, paper_holes
 from depth_inpaint_ros.simulation.sensor import Scene, capture
 from depth_inpaint_ros.training.batches import CAUSE_NAMES, batch_of
+from depth_inpaint_ros.training.checkpoints import read_checkpoint, record
 from depth_inpaint_ros.training.corpus import load_corpora
 from depth_inpaint_ros.training.discriminators import PatchDiscriminator
 from depth_inpaint_ros.training.imitation import _in_own_holes
@@ -186,6 +188,16 @@ def test_shipped_recipes_describe_the_shipped_weights(model):
     assert recipe.architecture == architecture
     assert (recipe.steps, recipe.adversarial) == (training["step"], training["recipe"]["adversarial"])
     assert (recipe.adversarial > 0) == (model == "gan")
+
+
+def test_a_checkpoint_from_before_a_setting_existed_had_its_default(tmp_path):
+    recipe = Recipe(**TINY)
+    stored = record(recipe, 1)
+    del stored["recipe"]["causes"]
+    save_weights(tmp_path / "old", replace(read_weights(weights_path("fast", "")), training=stored))
+    assert read_checkpoint(tmp_path / "old", recipe).training["step"] == 1
+    with pytest.raises(InpaintError, match="another causes"):
+        read_checkpoint(tmp_path / "old", Recipe(**TINY, causes={"blobs": 2}))
 
 
 def test_a_killed_run_resumes_to_the_same_weights(cli, spawn, tmp_path):

@@ -36,7 +36,9 @@ def checkpoint_of(architecture: Architecture, recipe: Recipe, objective: Objecti
 def read_checkpoint(path: Path, recipe: Recipe) -> Weights:
     """Refuses one that another recipe made. Defaults have changed since version 1, so there only what is set counts."""
     checkpoint, wanted = read_weights(path), record(recipe, 0)["recipe"]
-    for name, value in checkpoint.training["recipe"].items():
+    stored = checkpoint.training["recipe"]
+    defaults = {name: Recipe.model_fields[name].default for name in wanted} if checkpoint.version > 1 else {}
+    for name, value in (defaults | stored).items():
         if wanted[name] != value and (checkpoint.version > 1 or name in recipe.model_fields_set):
             raise InpaintError(f"{path} comes from a recipe with another {name}; choose another --output, or pass it to --init")
     return checkpoint

@@ -16,7 +16,7 @@ from depth_inpaint_ros.simulation.sensor import capture, drawn_cause
 from depth_inpaint_ros.training.batches import CAUSE_NAMES, Batch, batch_of
 from depth_inpaint_ros.training.corpus import Corpus
 from depth_inpaint_ros.training.discriminators import PatchDiscriminator
-from depth_inpaint_ros.training.imitation import imitation_loss, load_teacher
+from depth_inpaint_ros.training.imitation import imitation_loss, load_teacher, odds_apart
 from depth_inpaint_ros.training.muon import Muon
 from depth_inpaint_ros.training.objective import Objective, Terms
 from depth_inpaint_ros.training.recipe import Recipe
@@ -121,9 +121,8 @@ class ChoiceObjective(Objective):
         (wrong, behind), weights = _faults(metres, batch), self.fault_weights[:, batch.causes]
         on_outline, exposed = batch.outline > 0, _faults(batch.outline[None], batch)[1]
         logits = torch.cat([guesses.certainty, guesses.right, guesses.behind, guesses.exposure * on_outline])
-        odds, mirrored_odds = logits.clamp(-7, 7).chunk(2, 1)
         return {
-            "symmetry": 0.04 * F.smooth_l1_loss(odds, mirrored_odds, reduction="none", beta=0.5),
+            "symmetry": 0.04 * odds_apart(*logits.chunk(2, 1)),  # the second half is the mirror image
             "estimate": 0.3 * (accuracy[0] + off_surface[0]),
             "likeliest": accuracy[1] + off_surface[1],
             "nearest": 0.3 * (0.1 * accuracy[2] + (error[2] - 0.02).relu() + off_surface[2]),

@@ -35,12 +35,16 @@ def _in_own_holes(batch: Batch) -> Tensor:
     return pixels[:, (batch.truth[image, 0, row, column] == 0) & near[image, row // stride, column // stride]]
 
 
+def odds_apart(logits: Tensor, others: Tensor) -> Tensor:
+    """Odds beyond about a thousand to one count as the same."""
+    return F.smooth_l1_loss(logits.clamp(-7, 7), others.clamp(-7, 7), reduction="none", beta=0.5)
+
+
 def _difference(own: Guesses, taught: Guesses) -> Tensor:
     """For each pixel."""
-    odds = [torch.cat([guesses.certainty, guesses.right, guesses.behind]).clamp(-7, 7) for guesses in (own, taught)]
+    odds = [torch.cat([guesses.certainty, guesses.right, guesses.behind]) for guesses in (own, taught)]
     depths = [torch.cat([guesses.estimate, guesses.metres]).clamp_min(1e-6).log() for guesses in (own, taught)]
-    in_odds = F.smooth_l1_loss(odds[0], odds[1], reduction="none", beta=0.5).mean(0)
-    return ODDS_WEIGHT * in_odds + DEPTH_WEIGHT * (depths[0] - depths[1]).abs().clamp_max(0.5).mean(0)
+    return ODDS_WEIGHT * odds_apart(*odds).mean(0) + DEPTH_WEIGHT * (depths[0] - depths[1]).abs().clamp_max(0.5).mean(0)
 
 
 def imitation_loss(model: ChoiceModel, teacher: ChoiceModel, batch: Batch, maps: Tensor, guesses: Guesses) -> Tensor:
