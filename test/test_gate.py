@@ -19,12 +19,12 @@ from depth_inpaint_ros.simulation.holes import hidden_pixels
 
 SIZE = (640, 640)
 ROW, COLUMN = np.indices(SIZE)
+GREY = np.full(SIZE, 120, np.uint8)
 
 
-def admitted(depth, millimetres, risk=0.05, confidence=0.972, agreement=0.0, **settings):
+def admitted(depth, millimetres, risk=0.05, confidence=0.972, guide=None, **settings):
     """Where the gate lets that depth through."""
-    gate = Gate(Readings.of(depth), Settings(**settings), rated=True, guided=True)
-    gate.weigh_guide(agreement)
+    gate = Gate(Readings.of(depth), Settings(**settings), rated=True, guide=guide)
     index = gate.worth_deciding
     metres = np.broadcast_to(millimetres / 1000, depth.shape).take(index)
     fills = Fills(index, *(np.full(len(index), value, np.float32) for value in (metres, confidence, risk)))
@@ -76,11 +76,38 @@ def test_the_rules_let_a_surface_grow_two_pixels_and_paint_nothing_behind_it():
     assert not admitted(depth, 3000)[dark].any() and not admitted(depth, 2000).any()
 
 
-def test_only_a_sure_model_with_a_guide_that_fits_grows_a_surface_into_the_open():
-    depth, dark = box_with_dark_side(12)
-    assert admitted(depth, 1000, confidence=0.999, agreement=2)[dark].all()
-    assert admitted(depth, 1000, confidence=0.999, agreement=0.1)[300, 250:262].sum() == 2
-    assert admitted(depth, 1000, confidence=0.99, agreement=2)[300, 250:262].sum() == 2
+def test_only_a_sure_model_with_a_guide_grows_a_surface_over_a_deep_step():
+    depth, _ = box_with_dark_side(12)
+    assert admitted(depth, 1000, confidence=0.98, guide=GREY)[210:390, 250:262].all()
+    assert admitted(depth, 1000, confidence=0.96, guide=GREY)[300, 250:262].sum() == 2
+    assert admitted(depth, 1000, confidence=0.999)[300, 250:262].sum() == 2
+
+
+def test_growth_into_the_open_takes_more_even_with_a_guide():
+    depth = noisy(wall(1000, SIZE), COLUMN < 12)
+    assert not admitted(depth, 1000, confidence=0.99, guide=GREY)[:, :10].any()
+    assert admitted(depth, 1000, confidence=0.999, guide=GREY)[:, :10].all()
+
+
+def test_a_guide_lets_the_background_into_a_hole_beside_an_obstacle_unless_it_is_dark():
+    depth, hole = box_with_dark_side(12)
+    assert not admitted(depth, 3000, risk=0.015)[hole].any()
+    assert admitted(depth, 3000, risk=0.015, guide=GREY)[300, 250:256].all()
+    assert not admitted(depth, 3000, risk=0.015, guide=np.where(hole, GREY // 3, GREY))[hole].any()
+
+
+def test_an_obstacle_counts_only_for_a_hole_that_leads_to_it():
+    depth, _ = box_with_dark_side(0)
+    depth[280:320, 214:240] = 0
+    assert admitted(depth, 3000, risk=0.015)[290:310, 214:240].all()
+    depth[290:310, 240:250] = 0
+    assert not admitted(depth, 3000, risk=0.015)[290:310, 224:250].any()
+
+
+@pytest.mark.parametrize("band", [20, 30, 36, 44, 56])
+def test_the_far_shore_of_a_wide_dark_side_still_leads_to_its_obstacle(band):
+    depth, _ = box_with_dark_side(band)
+    assert not admitted(depth, 3000, risk=0.015)[240:360, 250 : 250 + band].any()
 
 
 @pytest.mark.parametrize("band", range(3, 9))

@@ -1,10 +1,12 @@
 import numpy as np
 import pytest
-from scenes import holed_wall, room, speckled
+from hypothesis import given
+from hypothesis import strategies as st
+from scenes import holed_wall, noisy, room, speckled
 
 from depth_inpaint_ros import InpaintError
 from depth_inpaint_ros.core.depth import to_uint16
-from depth_inpaint_ros.core.gate import FITTING_GUIDE, Gate
+from depth_inpaint_ros.core.guide_evidence import Fit, fit_of
 from depth_inpaint_ros.evaluation.scores import hole_scores
 from depth_inpaint_ros.simulation import guides
 from depth_inpaint_ros.simulation.holes import hidden_pixels
@@ -53,13 +55,42 @@ def test_a_bad_guide_does_no_harm(fast, rooms, spoil):
     assert max(spoiled["floating_pct"], spoiled["behind_pct"]) < 4
 
 
-def test_the_model_tells_a_guide_that_fits_the_depth_from_one_that_does_not(fast, rooms, monkeypatch):
-    agreements = []
-    monkeypatch.setattr(Gate, "weigh_guide", lambda _, agreement: agreements.append(agreement))
-    for spoil in (lambda x: x, lambda x: x[::-1, ::-1]):
-        scores(fast, rooms, lambda images, spoil=spoil: spoil(images["colour"]))
-    right, wrong = np.reshape(agreements, (2, len(rooms)))
-    assert np.median(wrong) < FITTING_GUIDE < np.median(right)
+@pytest.mark.parametrize("kind", ["colour", "infrared"])
+def test_a_rooms_own_guide_is_proven_and_a_shifted_one_is_wrong(rooms, kind):
+    def fits(shift):
+        return [fit_of(truth, np.roll(images[kind], shift, (0, 1))) for truth, _, images in rooms]
+
+    assert fits((0, 0)).count(Fit.PROVEN) >= 5
+    for shift in ((0, 8), (0, -8), (8, 0), (-8, 0), (6, -6)):
+        assert fits(shift).count(Fit.WRONG) >= 5 and Fit.PROVEN not in fits(shift)
+
+
+def test_edges_that_all_run_one_way_prove_nothing():
+    depth = np.where(np.indices((240, 320))[1] < 160, 1000, 3000).astype(np.uint16)
+    assert fit_of(depth, depth) is Fit.UNPROVEN
+    depth[120:] = 2000
+    assert fit_of(depth, depth) is Fit.PROVEN and fit_of(depth, 0 * depth) is Fit.UNPROVEN
+
+
+@given(st.integers(1, 60), st.integers(1, 60), st.sampled_from([(), (3,), (4,)]), st.integers(0, 999))
+def test_a_uniform_guide_of_any_size_proves_nothing(height, width, channels, seed):
+    depth = np.random.default_rng(seed).integers(0, 4, (height, width), np.uint16) * np.uint16(1000)
+    assert fit_of(depth, np.full((height, width, *channels), 90, np.uint8)) is Fit.UNPROVEN
+
+
+def test_a_shifted_guide_gives_the_depth_of_none(fast, rooms):
+    truth, hidden, images = rooms[0]
+    alone, shifted = (fast(truth * ~hidden, guide=guide).depth for guide in (None, np.roll(images["colour"], 8, 1)))
+    assert (np.abs(alone - shifted.astype(int)) <= 1)[hidden].mean() > 0.999
+
+
+@pytest.mark.parametrize("width", [1, 3, 8])
+def test_a_guide_does_not_paint_over_a_dark_cable(fast, width):
+    row, column = np.indices((480, 640))
+    box, cable = np.hypot(row - 240, column - 160) < 90, (column >= 420) & (column < 420 + width)
+    depth, guide = noisy(np.where(box, 1200, 3000), cable), np.select([box, cable], [200, 20], 110).astype(np.uint8)
+    assert fit_of(depth, guide) is Fit.PROVEN
+    assert (fast(depth, guide=guide).depth[cable] > 0).mean() < 0.1
 
 
 def test_a_black_guide_is_none_and_each_form_of_one_picture_is_the_same(fast):

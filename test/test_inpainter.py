@@ -10,6 +10,9 @@ from hypothesis import strategies as st
 from scenes import holed_wall, metres, room, speckled
 
 from depth_inpaint_ros import Inpainter, InpaintError, Validity
+from depth_inpaint_ros.core.despeckling import despeckled
+from depth_inpaint_ros.core.fills import Fills
+from depth_inpaint_ros.core.readings import Readings
 
 
 @given(
@@ -142,3 +145,17 @@ assert Inpainter()(numpy.tri(40, k=37, dtype="u2") * 900).depth[0, 0] == 900
 assert not [name for name, module in sys.modules.items() if module and name.startswith("openvino_telemetry")]
 """
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_a_lone_fill_on_another_surface_gives_way_and_loses_its_confidence():
+    depth = holed_wall()
+    index = np.flatnonzero(depth == 0)
+    guesses = np.where(np.arange(25) == 12, 4, 1.5).astype(np.float32)
+    fills = despeckled(Fills(index, guesses, *np.float32([[0.8] * 25, [0.2] * 25])), Readings.of(depth))
+    assert fills.metres == pytest.approx(1.5)
+    assert fills.confidence == pytest.approx(np.where(guesses > 2, 0.2, 0.8))
+
+
+def test_the_median_leaves_a_fill_among_unlit_pixels_as_it_is():
+    lone = Fills(np.array([55]), *np.float32([[2], [0.8], [0.2]]))
+    assert despeckled(lone, Readings.of(np.zeros((10, 10), np.uint16))).metres == [2]

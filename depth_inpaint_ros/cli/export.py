@@ -38,7 +38,8 @@ def export(
         raise InpaintError(f"writing to {output} would overwrite the weights; choose another name")
     layout = layout_for(weights.architecture, settings, height, width, guided=channels > 0)
     max_risk = MAX_RISK if settings.fill == "confident" else None
+    graph = standalone_onnx(build_model(weights), layout, channels, MAX_METRES, max_risk, weights.architecture.despeckles)
     with staged(output) as draft:
-        draft.write_bytes(standalone_onnx(build_model(weights), layout, channels, MAX_METRES, max_risk))
+        draft.write_bytes(graph)
     inputs = f"depth (1, 1, {height}, {width})" + f", guide (1, {channels}, {height}, {width})" * layout.guided
     print(f"Saved {output}: {inputs} -> filled, confidence; all float32, with depth in metres")

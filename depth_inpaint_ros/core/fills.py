@@ -16,8 +16,10 @@ class Fills:
     """The chance that it lies behind, which would show an obstacle as free space."""
 
     def where(self, keep: np.ndarray) -> "Fills":
-        keep = np.flatnonzero(keep)
-        return Fills(self.index.take(keep), self.metres.take(keep), self.confidence.take(keep), self.risk.take(keep))
+        return self.take(np.flatnonzero(keep))
+
+    def take(self, which: np.ndarray) -> "Fills":
+        return Fills(self.index.take(which), self.metres.take(which), self.confidence.take(which), self.risk.take(which))
 
 
 NO_FILLS = Fills(np.empty(0, np.intp), *np.empty((3, 0), np.float32))

@@ -20,6 +20,7 @@ import numpy as np
 from depth_inpaint_ros.core import geometry
 from depth_inpaint_ros.core.correctness import BEHIND, surroundings
 from depth_inpaint_ros.core.fills import Fills, rows_and_columns
+from depth_inpaint_ros.core.guide_evidence import is_dark
 from depth_inpaint_ros.core.lit_area import lit_area
 from depth_inpaint_ros.core.morphology import nearest_beside
 from depth_inpaint_ros.core.readings import Readings
@@ -32,10 +33,20 @@ SAME_SURFACE = 0.05
 STEP, DEEP_STEP, CHASM, STRAY_RATIO = np.float32(BEHIND), np.float32(1.5), np.float32(4), 2.0
 """Ratios of depths."""
 MAX_RISK, MAX_RISK_BEHIND_STEP, MAX_RISK_BEHIND_EDGE, MAX_RISK_BEHIND_OBSTACLE = 0.07, 0.04, 0.02, 0.006
-SURE_ON_A_SLOPE, SURE_AT_AN_OUTLINE, SURE_AT_A_LOW_STEP = 0.93, 0.97, 0.98
-SURE_IN_A_BAY, SURE_IN_A_GAP, SURE_IN_THE_OPEN = 0.975, 0.99, 0.995
-FITTING_GUIDE = 0.6
-"""The `Maps.agreement` from which a guide counts. A black one has none, and one of another scene next to none."""
+SURE_ON_A_SLOPE, SURE_IN_A_GAP = 0.93, 0.99
+
+
+class Sure(NamedTuple):
+    """The confidence that it takes to grow a surface."""
+
+    at_an_outline: float
+    in_a_bay: float
+    at_a_low_step: float
+    at_a_deep_step: float = np.inf
+    in_the_open: float = np.inf
+
+
+SURE_ALONE, SURE_WITH_A_GUIDE = Sure(0.97, 0.975, 0.98), Sure(0.95, 0.95, 0.97, 0.97, 0.995)
 
 
 def likely(right: Any, behind: Any, min_confidence: float) -> Any:
@@ -70,14 +81,14 @@ class Sites(NamedTuple):
     beside: np.ndarray
     around: geometry.Measures
 
+    def take(self, which: np.ndarray) -> "Sites":
+        *own, around = self
+        return Sites(*(values.take(which) for values in own), geometry.Measures(*(values.take(which) for values in around)))
+
     def support(self, depth: np.ndarray) -> Support:
         tolerance, in_front = SAME_SURFACE * depth, self.around.enclosing - depth
         enclosed = (self.around.enclosing > 0) & (in_front < tolerance)
         return Support(np.abs(depth - self.beside) < tolerance, enclosed, np.abs(in_front) < tolerance)
-
-    def behind_obstacle(self, depth: np.ndarray) -> np.ndarray:
-        """Whether something far before that `depth` borders each hole."""
-        return np.asarray(depth > DEEP_STEP * self.around.foremost)
 
     def open_on_background(self, depth: np.ndarray) -> np.ndarray:
         """Whether each hole leads to something far behind that `depth`. A bay of an outline does, as between fingers.
@@ -87,10 +98,11 @@ class Sites(NamedTuple):
 
 
 class Gate:
-    """For one frame. What it measures is worked out when first needed."""
+    """For one frame. What it measures is worked out when first needed. A `guide` must be proven to fit."""
 
-    def __init__(self, readings: Readings, settings: Settings, rated: bool, guided: bool = False) -> None:
-        self.readings, self.settings, self.rated, self.guided = readings, settings, rated, guided
+    def __init__(self, readings: Readings, settings: Settings, rated: bool, guide: np.ndarray | None = None) -> None:
+        self.readings, self.settings, self.rated, self._guide = readings, settings, rated, guide
+        self.guided, self.sure = guide is not None, SURE_ALONE if guide is None else SURE_WITH_A_GUIDE
         self.min_confidence = settings.min_confidence if settings.fill == "confident" and rated else 0.0
         self.lit = lit_area(settings.fov, readings.blank)
         self._lit_holes = np.zeros_like(self.lit) if readings.blank.all() else readings.holes & self.lit
@@ -122,10 +134,6 @@ class Gate:
         if len(self.worth_deciding) and self.settings.fill == "confident":
             _ = self.beside, self._around
 
-    def weigh_guide(self, agreement: float) -> None:
-        """A guide that does not fit the depth leaves the rules as they are without one."""
-        self.guided = self.guided and agreement >= FITTING_GUIDE
-
     def sites(self, index: np.ndarray) -> Sites:
         """For pixels that are `worth_deciding`. Every step of a frame asks about the same ones, so the answer is kept."""
         if self._sites is None or self._sites.positions is not index:
@@ -142,7 +150,12 @@ class Gate:
         """For fills of pixels that are `worth_deciding`."""
         if self.settings.fill == "all" or not len(fills.index):
             return np.ones(len(fills.index), bool)
-        _, rows, columns, _, around = sites = self.sites(fills.index)
+        allowed = self.allows(self.sites(fills.index), fills)
+        return allowed & likely(fills.confidence, fills.risk, self.min_confidence) if self.rated else allowed
+
+    def allows(self, sites: Sites, fills: Fills) -> np.ndarray:
+        """Rules 3 to 5."""
+        _, rows, columns, _, around = sites
         depth = fills.metres * np.float32(1 / self.readings.unit)
         support, (nearest, farthest) = sites.support(depth), self._around.usual_range
 
@@ -158,7 +171,7 @@ class Gate:
             vouched = (support.continues | support.spans_level) & (self.settings.min_confidence <= Settings.min_confidence)
             return vouched & ~(refused | from_blended_rim | behind_step)
 
-        hides_an_obstacle = sites.behind_obstacle(depth) & (fills.risk > MAX_RISK_BEHIND_OBSTACLE)
+        hides_an_obstacle = self._hides_an_obstacle(sites, depth, fills.risk)
         hides_an_edge = just_behind_an_edge & (fills.risk > MAX_RISK_BEHIND_EDGE)
         # An obstacle's dark side is one solid hole. In speckle, the readings between the holes show what lies there.
         erases = (hides_an_obstacle | hides_an_edge) & ~(around.by_speckle & support.spans_level)
@@ -169,18 +182,27 @@ class Gate:
         may_slope &= ~hides_an_obstacle  # a third surface between an obstacle and its background can pass for a slope
         appeals = np.flatnonzero(may_slope & ~allowed)
         allowed[appeals] = self._around.slopes.midway(rows.take(appeals), columns.take(appeals), depth.take(appeals))
-        return allowed & likely(fills.confidence, fills.risk, self.min_confidence) & ~refused
+        return np.asarray(allowed & ~refused)
+
+    def _hides_an_obstacle(self, sites: Sites, depth: np.ndarray, risk: np.ndarray) -> np.ndarray:
+        """The fear is that the hole is the obstacle's dark side. A guide can show that it is not dark."""
+        hides = (depth > DEEP_STEP * sites.around.obstacle) & (risk > MAX_RISK_BEHIND_OBSTACLE)
+        if self._guide is not None:
+            appeals = np.flatnonzero(hides & (risk <= MAX_RISK_BEHIND_EDGE))
+            hides[appeals] = is_dark(self._guide, sites.rows.take(appeals), sites.columns.take(appeals))
+        return np.asarray(hides)
 
     def _grows(self, sites: Sites, support: Support, depth: np.ndarray, confidence: np.ndarray) -> np.ndarray:
         """Rule 4. The less the readings support a fill, the surer the model has to be."""
         _, rows, columns, _, around = sites
-        inward = ~sites.open_on_background(depth)
-        may_grow = support.continues & (support.enclosed | inward | (confidence >= SURE_AT_AN_OUTLINE))
-        may_grow |= support.enclosed & (inward | (confidence >= SURE_IN_A_BAY))
+        sure, inward = self.sure, ~sites.open_on_background(depth)
+        may_grow = support.continues & (support.enclosed | inward | (confidence >= sure.at_an_outline))
+        may_grow |= support.enclosed & (inward | (confidence >= sure.in_a_bay))
         between_shores = (around.enclosing > 0) & (STEP * depth > around.foremost)
-        may_grow |= between_shores & inward & (confidence >= SURE_AT_A_LOW_STEP)
+        may_grow |= between_shores & inward & (confidence >= sure.at_a_low_step)
         if self.guided:
-            may_grow |= confidence >= SURE_IN_THE_OPEN
+            may_grow |= between_shores & (around.rearmost < geometry.VOID) & (confidence >= sure.at_a_deep_step)
+            may_grow |= confidence >= sure.in_the_open
 
         # A thing far before its background casts a wide shadow. A wide hole there is hardly the thing, past its first pixel.
         over_a_chasm = (around.rearmost > CHASM * depth) & (around.rearmost < geometry.VOID)

@@ -62,11 +62,17 @@ def spans(cells: np.ndarray, holed: np.ndarray) -> tuple[np.ndarray, np.ndarray]
     return np.ascontiguousarray(enclosing[inner]), least_around(in_holes, 2)
 
 
-def _rearmost(surfaces: np.ndarray, holed: np.ndarray) -> np.ndarray:
-    """Spreads the farthest of `surfaces` through the `holed` cells, two cells at a time."""
+def _spread(surfaces: np.ndarray, holed: np.ndarray) -> np.ndarray:
+    """Spreads the largest of `surfaces` through the `holed` cells, two cells at a time."""
     for _ in range(BAY_REACH // 2):
         cv2.copyTo(largest_around(surfaces, 2), holed, surfaces)
     return surfaces
+
+
+def _nearest_shore(cells: np.ndarray, holed: np.ndarray) -> np.ndarray:
+    """Where a hole is too wide to follow across, anything may lie on its other side, so there it is as near as can be."""
+    far_from_shore = largest_around(cells, BAY_REACH // 2 - 1) == 0
+    return -_spread(-cells | far_from_shore * VOID, holed)
 
 
 def _by_speckle(missing: np.ndarray, holed: np.ndarray) -> np.ndarray:
@@ -84,6 +90,8 @@ class Measures(NamedTuple):
     """The nearest surface that lies on all sides (a grey closing), or 0 if the hole is open."""
     foremost: np.ndarray
     """The nearest reading around the hole."""
+    obstacle: np.ndarray
+    """The same, but no nearer than what the hole leads to within `BAY_REACH`."""
     nearest_by: np.ndarray
     farthest_by: np.ndarray
     """The nearest and the farthest reading within a few cells."""
@@ -109,9 +117,10 @@ def in_cells(units: np.ndarray, holes: np.ndarray) -> tuple[np.ndarray, np.ndarr
 def measure(cells: np.ndarray, missing: np.ndarray, voids: np.ndarray) -> Measures:
     holed = (missing > 0).view(np.uint8)
     enclosing, foremost = spans(cells, holed)
-    rearmost = _rearmost(np.maximum(cells, pool(voids.view(np.uint8), CELL, np.maximum) * VOID), holed)
+    rearmost = _spread(np.maximum(cells, pool(voids.view(np.uint8), CELL, np.maximum) * VOID), holed)
     nearest_by, farthest_by = nearest_around(cells, 2), largest_around(cells, 3)
     by_speckle = _by_speckle(missing, holed)
     slit = slits(cells, missing, holed, enclosing, rearmost == VOID, by_speckle)
     by_solid = largest_around(1 - largest_around(holed, 2), 4).view(bool) & ~by_speckle
-    return Measures(enclosing, foremost, nearest_by, farthest_by, rearmost, slit, by_solid, by_speckle)
+    obstacle = np.maximum(foremost, _nearest_shore(cells, holed))
+    return Measures(enclosing, foremost, obstacle, nearest_by, farthest_by, rearmost, slit, by_solid, by_speckle)

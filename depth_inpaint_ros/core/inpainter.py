@@ -10,8 +10,10 @@ import numpy as np
 
 from depth_inpaint_ros.core import proposals
 from depth_inpaint_ros.core.depth import checked, holes_of
+from depth_inpaint_ros.core.despeckling import despeckled
 from depth_inpaint_ros.core.fills import NO_FILLS, Fills
 from depth_inpaint_ros.core.gate import Gate
+from depth_inpaint_ros.core.guide_evidence import Fit, fit_of
 from depth_inpaint_ros.core.lit_area import lit_area
 from depth_inpaint_ros.core.observation import Observation, checked_guide
 from depth_inpaint_ros.core.readings import Readings
@@ -116,7 +118,10 @@ class Inpainter:
         depth, settings = checked(observation.depth), self.settings
         guide = None if observation.guide is None else checked_guide(observation.guide, depth.shape)
         readings = Readings.of(depth)
-        gate = Gate(readings, settings, self.architecture.rated, guided=guide is not None)
+        fit = Fit.UNPROVEN if guide is None or settings.fill == "all" else fit_of(readings.units, guide)
+        if guide is not None and fit is Fit.WRONG:
+            guide = np.zeros_like(guide)  # black counts as none, and runs the code that is already compiled
+        gate = Gate(readings, settings, self.architecture.rated, guide if fit is Fit.PROVEN else None)
         fills = self._propose(readings, guide, gate)
         if settings.temporal == "on" or (settings.temporal == "auto" and observation.stamp is not None):
             fills = self._recent.steady(observation, readings, fills, gate)
@@ -146,8 +151,10 @@ class Inpainter:
             return NO_FILLS
         if self.settings.fill == "confident" and self.architecture.triage:
             return self._run(readings, guide, partial(proposals.triaged, gate=gate, rates_outlines=self.architecture.context > 0))
-        propose = proposals.likeliest if self.settings.fill == "all" else proposals.safest
-        return self._run(readings, guide, partial(propose, gate=gate))
+        if self.settings.fill == "confident":
+            return self._run(readings, guide, partial(proposals.safest, gate=gate))
+        fills = self._run(readings, guide, partial(proposals.likeliest, gate=gate))
+        return despeckled(fills, readings) if self.architecture.despeckles else fills
 
     def _delta(self, depth: np.ndarray, holes: np.ndarray) -> np.ndarray:
         """Surveys the frame again, so that frames whose delta nobody reads pay nothing for it."""

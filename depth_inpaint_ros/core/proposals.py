@@ -5,14 +5,16 @@ import numpy as np
 
 from depth_inpaint_ros.core.correctness import BEHIND
 from depth_inpaint_ros.core.fills import NO_FILLS, Fills, rows_and_columns, squares
-from depth_inpaint_ros.core.gate import MAX_RISK_BEHIND_OBSTACLE, SURE_IN_A_BAY, Gate
+from depth_inpaint_ros.core.gate import Gate
 from depth_inpaint_ros.core.geometry import on_near_side
-from depth_inpaint_ros.models.stages import Choices, Maps
+from depth_inpaint_ros.models.stages import Choices
 from depth_inpaint_ros.runtimes.runtime import Session
 
 PLAIN, SMOOTH = 0.95, 0.05
 """Where the network is this sure of a pixel, and its estimate varies around it by less than that share, the estimate stands."""
-HOPELESS, HOPELESS_WITH_GUIDE = 0.8, 0.6
+BEYOND_DOUBT = 0.99
+"""A plain pixel that the gate refuses at this confidence would gain nothing from the chooser's."""
+HOPELESS, HOPELESS_WITH_GUIDE = 0.7, 0.6
 """Where it is less sure than this and no reading is beside the pixel, the chooser would not pass the gate either."""
 HOPELESS_IN_A_BAY, HOPELESS_IN_A_BAY_WITH_GUIDE = 0.9, 0.75
 """The same where the hole opens on a background, since the gate asks more there."""
@@ -30,14 +32,8 @@ def _checked(fills: Fills) -> Fills:
     return fills
 
 
-def _survey(session: Session, gate: Gate) -> Maps:
-    maps = session.survey(meanwhile=gate.prepare)
-    gate.weigh_guide(float(maps.agreement[0, 0]))
-    return maps
-
-
 def _choose_all(session: Session, gate: Gate) -> Choices:
-    _survey(session, gate)
+    session.survey(meanwhile=gate.prepare)
     return session.choose(*rows_and_columns(gate.worth_deciding, session.inputs.layout.width))
 
 
@@ -59,7 +55,7 @@ def _chance(logit: np.ndarray) -> np.ndarray:
 
 def triaged(session: Session, gate: Gate, rates_outlines: bool) -> Fills:
     """As `safest`, less the hopeless pixels, and with the chooser run only where nothing quicker settles the pixel."""
-    maps, layout = _survey(session, gate), session.inputs.layout
+    maps, layout = session.survey(meanwhile=gate.prepare), session.inputs.layout
     index = gate.worth_deciding
     square = squares(*rows_and_columns(index, layout.width), layout.stride, maps.estimate.shape[1])
     confidence = _chance(maps.certainty.take(square))
@@ -73,9 +69,10 @@ def triaged(session: Session, gate: Gate, rates_outlines: bool) -> Fills:
     spread = cv2.morphologyEx(maps.estimate, cv2.MORPH_GRADIENT, None).take(square)
     depth, near_side = metres * np.float32(1 / gate.readings.unit), on_near_side(beside, around.foremost)
     in_a_bay = (beside == 0) & sites.open_on_background(depth)
+    plain = (confidence >= PLAIN) & (spread < SMOOTH * metres)
     # Where the gate asks for more than the network can vouch for, the chooser may still be sure enough.
-    falls_short = (in_a_bay & (confidence < SURE_IN_A_BAY)) | (sites.behind_obstacle(depth) & (risk > MAX_RISK_BEHIND_OBSTACLE))
-    plain = (confidence >= PLAIN) & (spread < SMOOTH * metres) & ~falls_short
+    close = np.flatnonzero(plain & (confidence < BEYOND_DOUBT))
+    plain[close] = gate.allows(sites.take(close), Fills(index, metres, confidence, risk).take(close))
     undecided = ~(plain | gate.refuses_any(index)) & (near_side | (confidence >= HOPELESS_BESIDE))
     undecided &= ~in_a_bay | (confidence >= (HOPELESS_IN_A_BAY_WITH_GUIDE if gate.guided else HOPELESS_IN_A_BAY))
 

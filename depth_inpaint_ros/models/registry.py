@@ -114,6 +114,11 @@ class Architecture:
         """Whether the model says how likely its fills are to be right."""
         return self.preset == "choice"
 
+    @property
+    def despeckles(self) -> bool:
+        """Whether `fill="all"` takes medians. Older weights, which have no `context`, give the depths that they always gave."""
+        return self.context > 0
+
     def build(self) -> "Model":
         from depth_inpaint_ros.models.choice_model import OUTPUTS, ChoiceModel
         from depth_inpaint_ros.models.chooser import Chooser

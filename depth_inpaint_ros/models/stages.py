@@ -24,13 +24,11 @@ class Maps(NamedTuple):
     """The logit that the estimate is right."""
     exposure: Any
     """The logit that the reading beside the near side of an outline lies behind the truth. Noise, unless there is a `context`."""
-    agreement: Any = None
-    """How much stronger the guide's edges are where the depth has its own, over the whole frame. Noise without a guide."""
 
 
 def map_channels(count: int) -> list[int]:
     """Where the `Maps` lie among a survey's channels. A model that has fewer repeats some, which then count as noise."""
-    return [channel % count for channel in (0, 1, 2, -2)]
+    return [channel % count for channel in range(len(Maps._fields))]
 
 
 class Choices(NamedTuple):
@@ -42,3 +40,13 @@ class Choices(NamedTuple):
     safest_right: Any
     safest_behind: Any
     """The chance that the safest depth shows an obstacle as free space."""
+
+
+MEDIAN_SIDE = 5
+"""`fill="all"` gives the median of the likeliest depths in such a square."""
+
+
+def confidence_in_median(confidence: Any, own: Any, median: Any) -> Any:
+    """A median on another surface than a pixel's `own` depth can only be right if that is wrong. For arrays or tensors."""
+    moved = abs(median - own) > 0.02 * own
+    return confidence - moved * (2 * confidence - 1).clip(min=0)

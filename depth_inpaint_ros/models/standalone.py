@@ -1,4 +1,4 @@
-"""A whole model as one ONNX graph, for users who have neither Python nor this package. So `Inputs` is redone in it."""
+"""A whole model as one ONNX graph, for users who have neither Python nor this package. So it redoes `Inputs` and the median."""
 
 import torch
 import torch.nn.functional as F
@@ -7,7 +7,7 @@ from torch import Tensor
 from depth_inpaint_ros.models.export import to_onnx
 from depth_inpaint_ros.models.inputs import MARGIN, Layout
 from depth_inpaint_ros.models.model import Model, every_pixel
-from depth_inpaint_ros.models.stages import Choices, stage_inputs
+from depth_inpaint_ros.models.stages import MEDIAN_SIDE, Choices, confidence_in_median, stage_inputs
 
 FAR = 1e6
 
@@ -31,7 +31,16 @@ def _inputs(layout: Layout, metres: Tensor, guide: Tensor | None, channels: int)
     return inputs
 
 
-def standalone_onnx(model: Model, layout: Layout, guide_channels: int, max_metres: float, max_risk: float | None) -> bytes:
+def _median(image: Tensor) -> Tensor:
+    (height, width), steps = image.shape[2:], range(MEDIAN_SIDE)
+    padded = F.pad(image, (MEDIAN_SIDE // 2,) * 4, "replicate")
+    square = torch.cat([padded[..., row : row + height, column : column + width] for row in steps for column in steps], 1)
+    return square.topk(MEDIAN_SIDE**2 // 2 + 1, 1).values[:, -1:]
+
+
+def standalone_onnx(
+    model: Model, layout: Layout, guide_channels: int, max_metres: float, max_risk: float | None, despeckles: bool
+) -> bytes:
     """`depth`, and `guide` if it has channels, in; `filled` and `confidence` out. All are float32 (1, channels, height, width).
 
     It gives the likeliest depth. With a `max_risk` it gives the safest, at a confidence of 0 where that risk is exceeded.
@@ -47,6 +56,9 @@ def standalone_onnx(model: Model, layout: Layout, guide_channels: int, max_metre
         choices = Choices(*model.choose(*stage_inputs("choose", inputs).values()).view(-1, 1, 1, *size))
         if max_risk is None:
             guess, confidence = choices.likeliest, choices.likeliest_right
+            if despeckles:
+                guess = _median(torch.where(measured & (depth <= max_metres), depth, guess))
+                confidence = confidence_in_median(confidence, choices.likeliest, guess)
         else:
             guess, confidence = choices.safest, choices.safest_right * (choices.safest_behind <= max_risk)
         return torch.where(measured, depth, guess), torch.where(measured, 1.0, confidence)
