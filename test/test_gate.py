@@ -244,6 +244,14 @@ def test_a_cable_that_returns_no_light_at_all_is_not_painted_over(angle, width):
     assert admitted(noisy(wall(3000, SIZE), cable), 3000, risk=0, confidence=1)[cable].mean() < 0.02
 
 
+@pytest.mark.parametrize("angle", [0, 0.3, 0.8, np.pi / 2])
+@pytest.mark.parametrize("width", [13, 16, 20])
+def test_nor_is_a_dark_pole(angle, width):
+    across, along = turned(angle)
+    pole = (np.abs(across - 0.25) < width / 2) & (np.abs(along) < 120)
+    assert admitted(noisy(wall(3000, SIZE), pole), 3000, risk=0, confidence=1)[pole].mean() < 0.02
+
+
 @pytest.mark.parametrize("turns", range(4))
 @pytest.mark.parametrize("band", [4, 12, 24, 40])
 def test_the_dark_side_of_an_obstacle_is_not_shown_as_free_space(fast, band, turns):

@@ -90,6 +90,10 @@ class Sites(NamedTuple):
         enclosed = (self.around.enclosing > 0) & (in_front < tolerance)
         return Support(np.abs(depth - self.beside) < tolerance, enclosed, np.abs(in_front) < tolerance)
 
+    def behind_obstacle(self, depth: np.ndarray) -> np.ndarray:
+        """Whether each hole leads to something far before that `depth`."""
+        return np.asarray(depth > DEEP_STEP * self.around.obstacle)
+
     def open_on_background(self, depth: np.ndarray) -> np.ndarray:
         """Whether each hole leads to something far behind that `depth`. A bay of an outline does, as between fingers.
         Speckle beside a void does not: it is one surface that fades out."""
@@ -186,7 +190,7 @@ class Gate:
 
     def _hides_an_obstacle(self, sites: Sites, depth: np.ndarray, risk: np.ndarray) -> np.ndarray:
         """The fear is that the hole is the obstacle's dark side. A guide can show that it is not dark."""
-        hides = (depth > DEEP_STEP * sites.around.obstacle) & (risk > MAX_RISK_BEHIND_OBSTACLE)
+        hides = sites.behind_obstacle(depth) & (risk > MAX_RISK_BEHIND_OBSTACLE)
         if self._guide is not None:
             appeals = np.flatnonzero(hides & (risk <= MAX_RISK_BEHIND_EDGE))
             hides[appeals] = is_dark(self._guide, sites.rows.take(appeals), sites.columns.take(appeals))

@@ -16,8 +16,8 @@ BEYOND_DOUBT = 0.99
 """A plain pixel that the gate refuses at this confidence would gain nothing from the chooser's."""
 HOPELESS, HOPELESS_WITH_GUIDE = 0.7, 0.6
 """Where it is less sure than this and no reading is beside the pixel, the chooser would not pass the gate either."""
-HOPELESS_IN_A_BAY, HOPELESS_IN_A_BAY_WITH_GUIDE = 0.9, 0.75
-"""The same where the hole opens on a background, since the gate asks more there."""
+HOPELESS_IF_HARD, HOPELESS_IF_HARD_WITH_GUIDE = 0.9, 0.75
+"""The same in a bay of an outline and behind an obstacle, since the gate asks more there."""
 HOPELESS_BESIDE = 0.6
 """The same beside a reading, unless that is on the near side of an outline."""
 SAFE_OUTLINE = 0.03
@@ -68,13 +68,14 @@ def triaged(session: Session, gate: Gate, rates_outlines: bool) -> Fills:
     metres, risk = _interpolated(maps.estimate, rows, columns, layout.stride), BEHIND_SHARE * (1 - confidence)
     spread = cv2.morphologyEx(maps.estimate, cv2.MORPH_GRADIENT, None).take(square)
     depth, near_side = metres * np.float32(1 / gate.readings.unit), on_near_side(beside, around.foremost)
-    in_a_bay = (beside == 0) & sites.open_on_background(depth)
+    hard = (beside == 0) & sites.open_on_background(depth)
+    hard |= sites.behind_obstacle(depth) & ~(near_side | around.by_speckle)
     plain = (confidence >= PLAIN) & (spread < SMOOTH * metres)
     # Where the gate asks for more than the network can vouch for, the chooser may still be sure enough.
     close = np.flatnonzero(plain & (confidence < BEYOND_DOUBT))
     plain[close] = gate.allows(sites.take(close), Fills(index, metres, confidence, risk).take(close))
     undecided = ~(plain | gate.refuses_any(index)) & (near_side | (confidence >= HOPELESS_BESIDE))
-    undecided &= ~in_a_bay | (confidence >= (HOPELESS_IN_A_BAY_WITH_GUIDE if gate.guided else HOPELESS_IN_A_BAY))
+    undecided &= ~hard | (confidence >= (HOPELESS_IF_HARD_WITH_GUIDE if gate.guided else HOPELESS_IF_HARD))
 
     if rates_outlines:
         outline = np.flatnonzero(undecided & near_side)

@@ -21,8 +21,8 @@ END = 3
 WINDOW, SHARE = 15, 0.4
 """A hole is thin where at most that share of so many cells a side has holes. Denser speckle would join up into one.
 The gaps between fingers or legs are denser too, and count as thin because they are straight bands."""
-STRIPE_WINDOW = 7
-"""In squares of four cells a side."""
+STRIPE_WINDOW, LONG_BAND = 7, 20
+"""In squares of four cells a side. A long band is mostly a dark skirting or frame, but a dark pole or leg looks the same."""
 STRIPES, BAND = (0.3, 0.6), (0.12, 0.88)
 """The least contrast and coherence in that window: about four shores that mostly run one way, or two that are straight."""
 
@@ -33,10 +33,7 @@ def _components(mask: np.ndarray) -> tuple[int, np.ndarray]:
 
 
 def _banded(missing: np.ndarray, by_void: np.ndarray) -> np.ndarray:
-    """Where holes lie in parallel stripes, or in one band that opens on a void, by the structure tensor of their count.
-
-    A lone band elsewhere is mostly a dark skirting or frame.
-    """
+    """Where holes lie in parallel stripes, or in one band that is long or opens on a void, by their structure tensor."""
     coarse = pool(missing, 2, np.add)
     across, down = (cv2.Sobel(coarse, cv2.CV_32F, *order, scale=1 / 128) for order in ((1, 0), (0, 1)))
     xx, yy, xy = (cv2.blur(pool(x, 2, np.add), (STRIPE_WINDOW,) * 2) for x in (across * across, down * down, across * down))
@@ -47,7 +44,9 @@ def _banded(missing: np.ndarray, by_void: np.ndarray) -> np.ndarray:
     )
     count, labels = _components(bands)
     opens = np.bincount(labels[pool(by_void.view(np.uint8), 4, np.maximum).view(bool)], minlength=count) > 0
-    to_their_ends = largest_around(bands & opens.take(labels), 2)  # the shores of a closed end run both ways
+    index = np.flatnonzero(bands)
+    long = _lengths(index, labels.take(index), bands.shape[1], count) > LONG_BAND
+    to_their_ends = largest_around(bands & (opens | long).take(labels), 2)  # the shores of a closed end run both ways
     height, width = missing.shape
     return np.asarray(stripes | to_their_ends).repeat(4, 1)[:, :width].repeat(4, 0)[:height]
 
