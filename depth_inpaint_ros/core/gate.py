@@ -175,10 +175,13 @@ class Gate:
             vouched = (support.continues | support.spans_level) & (self.settings.min_confidence <= Settings.min_confidence)
             return vouched & ~(refused | from_blended_rim | behind_step)
 
-        hides_an_obstacle = self._hides_an_obstacle(sites, depth, fills.risk)
+        hides_an_obstacle = sites.behind_obstacle(depth) & (fills.risk > MAX_RISK_BEHIND_OBSTACLE)
         hides_an_edge = just_behind_an_edge & (fills.risk > MAX_RISK_BEHIND_EDGE)
         # An obstacle's dark side is one solid hole. In speckle, the readings between the holes show what lies there.
         erases = (hides_an_obstacle | hides_an_edge) & ~(around.by_speckle & support.spans_level)
+        if self._guide is not None:  # it can show that the hole is not dark
+            appeals = np.flatnonzero(erases & (fills.risk <= MAX_RISK_BEHIND_STEP))
+            erases[appeals] = is_dark(self._guide, rows.take(appeals), columns.take(appeals))
         erases |= behind_step & (fills.risk > MAX_RISK_BEHIND_STEP)
         allowed = ~(self._grows(sites, support, depth, fills.confidence) | erases | from_blended_rim)
 
@@ -187,14 +190,6 @@ class Gate:
         appeals = np.flatnonzero(may_slope & ~allowed)
         allowed[appeals] = self._around.slopes.midway(rows.take(appeals), columns.take(appeals), depth.take(appeals))
         return np.asarray(allowed & ~refused)
-
-    def _hides_an_obstacle(self, sites: Sites, depth: np.ndarray, risk: np.ndarray) -> np.ndarray:
-        """The fear is that the hole is the obstacle's dark side. A guide can show that it is not dark."""
-        hides = sites.behind_obstacle(depth) & (risk > MAX_RISK_BEHIND_OBSTACLE)
-        if self._guide is not None:
-            appeals = np.flatnonzero(hides & (risk <= MAX_RISK_BEHIND_EDGE))
-            hides[appeals] = is_dark(self._guide, sites.rows.take(appeals), sites.columns.take(appeals))
-        return np.asarray(hides)
 
     def _grows(self, sites: Sites, support: Support, depth: np.ndarray, confidence: np.ndarray) -> np.ndarray:
         """Rule 4. The less the readings support a fill, the surer the model has to be."""

@@ -22,10 +22,10 @@ HALF_CONTRAST, LEAST_SPREAD = 0.15, 0.02
 """Strong edges count little more than clear ones."""
 PROVEN, WRONG = 1.0, -0.5
 """The lead over the best shift, in standard errors."""
-AROUND = 12
-"""In pixels: how far off a pixel's surroundings are sampled."""
-DARKER = 0.05
-"""In `_tones`."""
+CLOSE, AROUND = SHIFTS[:5] * 3 // 8, SHIFTS[1:] * 3 // 2
+"""Where a pixel is sampled, since colour is often a few pixels off the depth, and where its surroundings are."""
+DIM, DARKER = np.float32(45), 0.15
+"""A value of the guide, and a difference of tones."""
 
 
 class Fit(Enum):
@@ -58,10 +58,15 @@ def _shores(units: np.ndarray) -> np.ndarray:
     return np.asarray(shores[:, :: shores.shape[1] // (2 * MOST_STEPS) + 1])
 
 
-def _tones(guide: np.ndarray, index: np.ndarray) -> np.ndarray:
-    """Logarithms at those flat positions, with the channels first. Infrared is linear in light, and colour is not."""
-    values = np.moveaxis(guide.reshape(guide.shape[0] * guide.shape[1], -1).take(index, 0), -1, 0)[:3].astype(np.float32, "C")
+def _tone(values: np.ndarray | np.float32, guide: np.ndarray) -> np.ndarray:
+    """A logarithm, so that contrast does not depend on the light. Infrared is linear in it, and colour is not."""
     return np.asarray(np.log(values + 8) / 2 if guide.dtype == np.uint16 else np.log(values + 12))
+
+
+def _tones(guide: np.ndarray, index: np.ndarray) -> np.ndarray:
+    """At those flat positions, with the channels first."""
+    values = guide.reshape(guide.shape[0] * guide.shape[1], -1).take(index, 0)
+    return _tone(np.moveaxis(values, -1, 0)[:3].astype(np.float32, "C"), guide)
 
 
 def fit_of(units: np.ndarray, guide: np.ndarray) -> Fit:
@@ -77,8 +82,9 @@ def fit_of(units: np.ndarray, guide: np.ndarray) -> Fit:
 
 
 def is_dark(guide: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    """Whether each pixel is darker than its surroundings, as a thing that returns too little light is."""
-    (height, width), steps = guide.shape[:2], np.array([0, -AROUND, AROUND])[:, None]
-    index = (rows + steps).clip(0, height - 1)[:, None] * width + (columns + steps).clip(0, width - 1)
-    own, *around = _tones(guide, index.reshape(9, -1)).mean(0)
-    return np.asarray(np.mean(around, 0) - own > DARKER)
+    """Whether something at each pixel is dim, or darker than its surroundings, as a thing that returns too little light is."""
+    height, width = guide.shape[:2]
+    down, across = np.vstack([CLOSE, AROUND]).T[..., None]
+    tones = _tones(guide, (rows + down).clip(0, height - 1) * width + (columns + across).clip(0, width - 1)).mean(0)
+    darkest, surroundings = tones[: len(CLOSE)].min(0), tones[len(CLOSE) :].mean(0)
+    return np.asarray((darkest < _tone(DIM, guide)) | (surroundings - darkest > DARKER))

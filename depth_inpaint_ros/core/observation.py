@@ -41,4 +41,4 @@ def checked_guide(guide: np.ndarray, size: tuple[int, ...]) -> np.ndarray:
         raise InpaintError(
             f"the guide is {guide.shape[1]}x{guide.shape[0]} and the depth {size[1]}x{size[0]}; they must be aligned"
         )
-    return guide.astype(native, copy=False)
+    return np.ascontiguousarray(guide, native)
