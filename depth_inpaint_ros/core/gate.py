@@ -82,8 +82,8 @@ class Sites(NamedTuple):
     around: geometry.Measures
 
     def take(self, which: np.ndarray) -> "Sites":
-        *own, around = self
-        return Sites(*(values.take(which) for values in own), geometry.Measures(*(values.take(which) for values in around)))
+        positions, rows, columns, beside = (values.take(which) for values in self[:4])
+        return Sites(positions, rows, columns, beside, geometry.Measures(*(values.take(which) for values in self.around)))
 
     def support(self, depth: np.ndarray) -> Support:
         tolerance, in_front = SAME_SURFACE * depth, self.around.enclosing - depth
