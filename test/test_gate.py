@@ -245,11 +245,11 @@ def test_a_cable_that_returns_no_light_at_all_is_not_painted_over(angle, width):
 
 
 @pytest.mark.parametrize("angle", [0, 0.3, 0.8, np.pi / 2])
-@pytest.mark.parametrize("width", [13, 16, 20])
-def test_nor_is_a_dark_pole(angle, width):
+@pytest.mark.parametrize("width", [13, 20, 32, 48])
+def test_nor_is_a_dark_pole_short_of_its_very_ends(angle, width):
     across, along = turned(angle)
     pole = (np.abs(across - 0.25) < width / 2) & (np.abs(along) < 120)
-    assert admitted(noisy(wall(3000, SIZE), pole), 3000, risk=0, confidence=1)[pole].mean() < 0.02
+    assert not admitted(noisy(wall(3000, SIZE), pole), 3000, risk=0, confidence=1)[pole & (np.abs(along) < 100)].any()
 
 
 @pytest.mark.parametrize("turns", range(4))

@@ -71,6 +71,8 @@ def slits(
 
     nearest, farthest = nearest_around(cells, 1).take(index), largest_around(cells, 1).take(index)
     near_side = closed(cells, WINDOW // 2).take(index)
+    if (unspanned := (near_side == 0) & (enclosing.take(index) > 0)).any():
+        near_side[unspanned] = closed(cells, WINDOW).take(index[unspanned])
     # Across a wider hole, the far and the near side's closings differ at a step, but not on a slope.
     step = np.maximum(farthest / (nearest + np.float32(1)), enclosing.take(index) / (near_side + np.float32(1)))
     unspeckled = ~by_speckle.take(index)  # speckle joins up into long chains
