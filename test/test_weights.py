@@ -12,6 +12,7 @@ from safetensors.numpy import load_file, save_file
 from scenes import holed_wall, room, speckled
 
 from depth_inpaint_ros import Inpainter, InpaintError, Validity
+from depth_inpaint_ros.core.gate import Gate
 from depth_inpaint_ros.files import shipped
 from depth_inpaint_ros.models.building import arrays_of, build_model
 from depth_inpaint_ros.models.export import stage_graphs
@@ -58,6 +59,15 @@ def test_version_1_weights_open_whole(tmp_path, model, frame):
     depth = speckled(room())
     assert inpainter(depth).depth.all()
     assert np.abs(inpainter(depth).depth - inpainter(depth, guide=depth * 0 + 9).depth.astype(int)).max() <= 1
+
+
+def test_a_guide_does_not_ease_the_gate_for_weights_that_cannot_see_it(tmp_path, monkeypatch):
+    write_version_1(tmp_path / "w", "fast", "choice")
+    guided, truth = [], room(0, 320, 240)
+    monkeypatch.setattr(Gate, "admits", lambda gate, _: guided.append(gate.guided) or [])
+    for weights in (tmp_path / "w", "fast"):
+        Inpainter.eager(weights=weights, device="cpu")(speckled(truth, 0.02), guide=truth)
+    assert guided == [False, True]
 
 
 def test_version_2_weights_open_whole_and_need_no_pytorch(tmp_path, monkeypatch):

@@ -25,12 +25,11 @@ from depth_inpaint_ros.core.lit_area import lit_area
 from depth_inpaint_ros.core.morphology import nearest_beside
 from depth_inpaint_ros.core.readings import Readings
 from depth_inpaint_ros.core.settings import Settings
+from depth_inpaint_ros.core.sites import DEEP_STEP, Sites, Support
 from depth_inpaint_ros.core.slopes import Slopes
 from depth_inpaint_ros.core.wide_holes import wide_holes
 
-SAME_SURFACE = 0.05
-"""The relative difference within which two depths are one surface."""
-STEP, DEEP_STEP, CHASM, STRAY_RATIO = np.float32(BEHIND), np.float32(1.5), np.float32(4), 2.0
+STEP, CHASM, STRAY_RATIO = np.float32(BEHIND), np.float32(4), 2.0
 """Ratios of depths."""
 MAX_RISK, MAX_RISK_BEHIND_STEP, MAX_RISK_BEHIND_EDGE, MAX_RISK_BEHIND_OBSTACLE = 0.07, 0.04, 0.02, 0.006
 SURE_ON_A_SLOPE, SURE_IN_A_GAP = 0.93, 0.99
@@ -54,51 +53,10 @@ def likely(right: Any, behind: Any, min_confidence: float) -> Any:
     return (right >= min_confidence) & (behind <= MAX_RISK)
 
 
-class Support(NamedTuple):
-    """How the readings bear out some depths."""
-
-    continues: np.ndarray
-    """A reading of the same surface lies beside the pixel."""
-    enclosed: np.ndarray
-    """The depth is no nearer than a surface that lies on all sides."""
-    spans_level: np.ndarray
-    """It is that surface's own."""
-
-
 class Around(NamedTuple):
     measures: geometry.Measures
     slopes: Slopes
     usual_range: tuple[int, int]
-
-
-class Sites(NamedTuple):
-    """Some of a frame's holes, and what lies around each."""
-
-    positions: np.ndarray
-    """In the flattened image."""
-    rows: np.ndarray
-    columns: np.ndarray
-    beside: np.ndarray
-    around: geometry.Measures
-
-    def take(self, which: np.ndarray) -> "Sites":
-        positions, rows, columns, beside = (values.take(which) for values in self[:4])
-        return Sites(positions, rows, columns, beside, geometry.Measures(*(values.take(which) for values in self.around)))
-
-    def support(self, depth: np.ndarray) -> Support:
-        tolerance, in_front = SAME_SURFACE * depth, self.around.enclosing - depth
-        enclosed = (self.around.enclosing > 0) & (in_front < tolerance)
-        return Support(np.abs(depth - self.beside) < tolerance, enclosed, np.abs(in_front) < tolerance)
-
-    def behind_obstacle(self, depth: np.ndarray) -> np.ndarray:
-        """Whether each hole leads to something far before that `depth`."""
-        return np.asarray(depth > DEEP_STEP * self.around.obstacle)
-
-    def open_on_background(self, depth: np.ndarray) -> np.ndarray:
-        """Whether each hole leads to something far behind that `depth`. A bay of an outline does, as between fingers.
-        Speckle beside a void does not: it is one surface that fades out."""
-        fades = self.around.by_speckle & (self.around.rearmost == geometry.VOID)
-        return np.asarray((self.around.rearmost > DEEP_STEP * depth) & ~fades)
 
 
 class Gate:

@@ -118,11 +118,9 @@ class Inpainter:
         depth, settings = checked(observation.depth), self.settings
         guide = None if observation.guide is None else checked_guide(observation.guide, depth.shape)
         readings = Readings.of(depth)
-        fit = Fit.UNPROVEN if guide is None or settings.fill == "all" else fit_of(readings.units, guide)
-        if guide is not None and fit is Fit.WRONG:
-            guide = np.zeros_like(guide)  # black counts as none, and runs the code that is already compiled
-        gate = Gate(readings, settings, self.architecture.rated, guide if fit is Fit.PROVEN else None)
-        fills = self._propose(readings, guide, gate)
+        for_model, for_gate = self._guides(readings, guide)
+        gate = Gate(readings, settings, self.architecture.rated, for_gate)
+        fills = self._propose(readings, for_model, gate)
         if settings.temporal == "on" or (settings.temporal == "auto" and observation.stamp is not None):
             fills = self._recent.steady(observation, readings, fills, gate)
         else:
@@ -134,6 +132,13 @@ class Inpainter:
         depth = checked(depth)
         holes = holes_of(depth)
         return Result(depth, holes, lit_area(self.settings.fov, holes), NO_FILLS, _no_delta, self.settings.cloud_step)
+
+    def _guides(self, readings: Readings, guide: np.ndarray | None) -> tuple[np.ndarray | None, np.ndarray | None]:
+        """What the model and the gate get of a guide. Black counts as none, and runs the code that is already compiled."""
+        if guide is None or self.settings.fill == "all" or not self.architecture.sees_guides:
+            return guide, None
+        fit = fit_of(readings.units, guide)
+        return np.zeros_like(guide) if fit is Fit.WRONG else guide, guide if fit is Fit.PROVEN else None
 
     def _layout(self, height: int, width: int, guided: bool) -> Layout:
         return layout_for(self.architecture, self.settings, height, width, guided)

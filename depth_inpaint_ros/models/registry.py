@@ -115,6 +115,10 @@ class Architecture:
         return self.preset == "choice"
 
     @property
+    def sees_guides(self) -> bool:
+        return self.rated and self.inputs in (0, FEATURES)
+
+    @property
     def despeckles(self) -> bool:
         """Whether `fill="all"` takes medians. Older weights, which have no `context`, give the depths that they always gave."""
         return self.context > 0

@@ -1,0 +1,53 @@
+"""Hole pixels with the measures around each, and how a proposed depth stands to those. The gate's rules are in these terms."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from depth_inpaint_ros.core import geometry
+
+SAME_SURFACE = 0.05
+"""The relative difference within which two depths are one surface."""
+DEEP_STEP = np.float32(1.5)
+"""A ratio of depths."""
+
+
+class Support(NamedTuple):
+    """How the readings bear out some depths."""
+
+    continues: np.ndarray
+    """A reading of the same surface lies beside the pixel."""
+    enclosed: np.ndarray
+    """The depth is no nearer than a surface that lies on all sides."""
+    spans_level: np.ndarray
+    """It is that surface's own."""
+
+
+class Sites(NamedTuple):
+    """Some of a frame's holes, and what lies around each."""
+
+    positions: np.ndarray
+    """In the flattened image."""
+    rows: np.ndarray
+    columns: np.ndarray
+    beside: np.ndarray
+    around: geometry.Measures
+
+    def take(self, which: np.ndarray) -> "Sites":
+        positions, rows, columns, beside = (values.take(which) for values in self[:4])
+        return Sites(positions, rows, columns, beside, geometry.Measures(*(values.take(which) for values in self.around)))
+
+    def support(self, depth: np.ndarray) -> Support:
+        tolerance, in_front = SAME_SURFACE * depth, self.around.enclosing - depth
+        enclosed = (self.around.enclosing > 0) & (in_front < tolerance)
+        return Support(np.abs(depth - self.beside) < tolerance, enclosed, np.abs(in_front) < tolerance)
+
+    def behind_obstacle(self, depth: np.ndarray) -> np.ndarray:
+        """Whether each hole leads to something far before that `depth`."""
+        return np.asarray(depth > DEEP_STEP * self.around.obstacle)
+
+    def open_on_background(self, depth: np.ndarray) -> np.ndarray:
+        """Whether each hole leads to something far behind that `depth`. A bay of an outline does, as between fingers.
+        Speckle beside a void does not: it is one surface that fades out."""
+        fades = self.around.by_speckle & (self.around.rearmost == geometry.VOID)
+        return np.asarray((self.around.rearmost > DEEP_STEP * depth) & ~fades)
