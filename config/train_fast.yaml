@@ -8,5 +8,6 @@ batch: 8
 pixels: 1300
 learning_rate: 0.0003
 network_rate: 1.0
-steps: 2500
-seed: 31
+steps: 2400
+seed: 64
+causes: {blobs: 1.5, rings: 0.2}

@@ -155,6 +155,12 @@ def test_a_sure_model_grows_a_surface_over_a_low_step_but_not_into_a_dead_strip(
     assert not admitted(depth, 2000, confidence=0.975)[:, 302:316].any()
 
 
+def test_a_step_is_not_low_because_its_background_is_across_a_wide_hole():
+    radius = np.hypot(ROW - 320, COLUMN - 320)
+    depth = noisy(np.where(radius < 100, 1000, 3000), (radius >= 100) & (radius < 144))
+    assert not admitted(depth, 1000, confidence=0.999)[radius > 103].any()
+
+
 @pytest.mark.parametrize("width", [6, 12, 24])
 @pytest.mark.parametrize("background", [1750, 2150])
 @pytest.mark.parametrize("turns", range(4))

@@ -31,7 +31,7 @@ from depth_inpaint_ros.core.wide_holes import wide_holes
 
 STEP, CHASM, STRAY_RATIO = np.float32(BEHIND), np.float32(4), 2.0
 """Ratios of depths."""
-MAX_RISK, MAX_RISK_BEHIND_STEP, MAX_RISK_BEHIND_EDGE, MAX_RISK_BEHIND_OBSTACLE = 0.07, 0.04, 0.02, 0.006
+MAX_RISK, MAX_RISK_BEHIND_STEP, MAX_RISK_BEHIND_EDGE, MAX_RISK_BEHIND_OBSTACLE = 0.07, 0.04, 0.02, 0.002
 SURE_ON_A_SLOPE, SURE_IN_A_GAP = 0.93, 0.99
 
 
@@ -156,7 +156,8 @@ class Gate:
         may_grow = support.continues & (support.enclosed | inward | (confidence >= sure.at_an_outline))
         may_grow |= support.enclosed & (inward | (confidence >= sure.in_a_bay))
         between_shores = (around.enclosing > 0) & (STEP * depth > around.foremost)
-        may_grow |= between_shores & inward & (confidence >= sure.at_a_low_step)
+        low_step = inward & (around.enclosing < DEEP_STEP * depth)  # a wide hole's far shore may lie beyond `rearmost`
+        may_grow |= between_shores & low_step & (confidence >= sure.at_a_low_step)
         if self.guided:
             may_grow |= between_shores & (around.rearmost < geometry.VOID) & (confidence >= sure.at_a_deep_step)
             may_grow |= confidence >= sure.in_the_open

@@ -12,7 +12,7 @@ from depth_inpaint_ros.runtimes.runtime import Session
 
 PLAIN, SMOOTH = 0.95, 0.05
 """Where the network is this sure of a pixel, and its estimate varies around it by less than that share, the estimate stands."""
-BEYOND_DOUBT = 0.99
+BEYOND_DOUBT = 0.995
 """A plain pixel that the gate refuses at this confidence would gain nothing from the chooser's."""
 HOPELESS, HOPELESS_WITH_GUIDE = 0.7, 0.6
 """Where it is less sure than this and no reading is beside the pixel, the chooser would not pass the gate either."""
