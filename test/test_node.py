@@ -3,6 +3,7 @@
 import signal
 import subprocess
 import sys
+import threading
 import time
 from array import array
 from copy import deepcopy
@@ -22,10 +23,14 @@ from rig import NODE, info_of, message_of, pixels, points, rigged
 from scenes import holed_wall, metres, room, speckled, wait_until, wall
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image, PointCloud2
 
+from depth_inpaint_ros import Settings
 from depth_inpaint_ros.core.calibration import Pinhole, pinhole_calibration
+from depth_inpaint_ros.core.observation import Observation
+from depth_inpaint_ros.recordings.frames import Recording
 from depth_inpaint_ros.recordings.messages import image_to_guide, message_to_depth
 from depth_inpaint_ros.ros import node
 from depth_inpaint_ros.ros.conversion import to_compressed_depth, to_image
+from depth_inpaint_ros.ros.round_trip import running_node
 
 pytestmark = pytest.mark.usefixtures("ros")
 LENS = pinhole_calibration(Pinhole.centred(160, 120, 126.0), [0.5, 0.0, 0.0, 0.0, 0.0, 0.9, 0.1, 0.0])
@@ -420,3 +425,13 @@ def test_cv_bridge_reads_our_images_and_we_read_its():
     for depth in (room(), metres(room())):
         assert np.array_equal(bridge.imgmsg_to_cv2(message_of(depth)), depth)
         assert np.array_equal(pixels(bridge.cv2_to_imgmsg(depth)), depth)
+
+
+def test_a_bench_waits_for_a_node_that_is_slower_than_its_whole_run(ros):
+    frames = list(Recording.of([Observation(holed_wall())]))
+    with running_node(Settings()) as bench:
+        bench.exchange(frames[0], "depth")
+        bench.settle()
+        bench.process.send_signal(signal.SIGSTOP)
+        threading.Timer(2, bench.process.send_signal, [signal.SIGCONT]).start()
+        assert max(bench.play(iter(frames), 1).latencies) > 0.5

@@ -24,7 +24,7 @@ from depth_inpaint_ros.recordings.frames import DepthFrame
 from depth_inpaint_ros.recordings.messages import image_to_depth, seconds
 from depth_inpaint_ros.ros.replay import GUIDE_TOPIC, Camera
 
-START_TIMEOUT = 120.0
+START_TIMEOUT, FRAME_TIMEOUT = 120.0, 10.0
 
 
 @dataclass
@@ -118,6 +118,9 @@ class Bench:
             time.sleep(max(start + number / CAMERA_RATE - time.monotonic(), 0))
             self._send(frame, self.camera.header(frame))
         self.trip.seconds = time.monotonic() - start + 1 / CAMERA_RATE
+        deadline = time.monotonic() + FRAME_TIMEOUT  # a large frame can take longer than all were sent in
+        while not self.trip.latencies and time.monotonic() < deadline:
+            time.sleep(0.05)
         self.settle()
         trip, self.trip = self.trip, Trip()
         if not trip.latencies:
