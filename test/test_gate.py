@@ -8,9 +8,10 @@ from hypothesis import strategies as st
 from scenes import noisy, room, wall
 
 from depth_inpaint_ros import Settings, Validity
-from depth_inpaint_ros.core import proposals
+from depth_inpaint_ros.core import triage
 from depth_inpaint_ros.core.fills import Fills
 from depth_inpaint_ros.core.gate import Gate
+from depth_inpaint_ros.core.hole_map import HoleMap
 from depth_inpaint_ros.core.lit_area import lit_area
 from depth_inpaint_ros.core.readings import Readings
 from depth_inpaint_ros.core.wide_holes import wide_holes
@@ -24,8 +25,8 @@ GREY = np.full(SIZE, 120, np.uint8)
 
 def admitted(depth, millimetres, risk=0.05, confidence=0.972, guide=None, **settings):
     """Where the gate lets that depth through."""
-    gate = Gate(Readings.of(depth), Settings(**settings), rated=True, guide=guide)
-    index = gate.worth_deciding
+    gate = Gate(HoleMap(Readings.of(depth), Settings(**settings)), rated=True, guide=guide)
+    index = gate.holes.worth_deciding
     metres = np.broadcast_to(millimetres / 1000, depth.shape).take(index)
     fills = Fills(index, *(np.full(len(index), value, np.float32) for value in (metres, confidence, risk)))
     passed = np.zeros(depth.shape, bool)
@@ -108,6 +109,22 @@ def test_an_obstacle_counts_only_for_a_hole_that_leads_to_it():
 def test_the_far_shore_of_a_wide_dark_side_still_leads_to_its_obstacle(band):
     depth, _ = box_with_dark_side(band)
     assert not admitted(depth, 3000, risk=0.015)[240:360, 250 : 250 + band].any()
+
+
+@pytest.mark.parametrize("angle", [0.2, 0.5, np.pi / 4, 2.2])
+def test_so_does_that_of_a_slanted_one(angle):
+    across, along = turned(angle)
+    box = (across > 0) & (across < 150) & (np.abs(along) < 130)
+    for band in range(20, 60, 4):
+        dark = box & (across < band)
+        assert not admitted(noisy(np.where(box, 1000, 3000), dark), 3000, risk=0.015)[dark & (np.abs(along) < 80)].any()
+
+
+@pytest.mark.parametrize("shift", range(4))
+@pytest.mark.parametrize("band", [9, 16, 27, 40])
+def test_growth_is_two_pixels_wherever_the_shore_falls_in_its_block(band, shift):
+    depth = np.roll(box_with_dark_side(band)[0], shift, 1)
+    assert admitted(depth, 1000)[300, 250 + shift : 250 + shift + band].tolist() == [False] * (band - 2) + [True] * 2
 
 
 @pytest.mark.parametrize("band", range(3, 9))
@@ -319,11 +336,23 @@ def test_settling_outlines_without_the_chooser_saves_work_and_moves_no_fill(fast
     outline = (radius >= 100) & (radius < 102)
     inpainter, depth = fast.with_settings(device="cpu"), noisy(np.where(radius < 100, 2000, 2800), outline)
     quick = inpainter(depth).depth[outline]
-    monkeypatch.setattr(proposals, "SAFE_OUTLINE", 0)
+    monkeypatch.setattr(triage, "SAFE_OUTLINE", 0)
     thorough = inpainter(depth).depth[outline]
     both = (quick > 0) & (thorough > 0)
     assert asked[0] < asked[1] and both.mean() > 0.5
     assert (np.abs(quick[both] - thorough[both].astype(int)) < 40).mean() > 0.95
+
+
+def test_pixels_that_share_a_choice_save_work_and_keep_a_slope_smooth(fast, monkeypatch):
+    asked, choose = [], CpuSession.choose
+    monkeypatch.setattr(CpuSession, "choose", lambda self, rows, columns: asked.append(len(rows)) or choose(self, rows, columns))
+    monkeypatch.setattr(triage, "SMOOTH", 0)  # so that no pixel is plain
+    floor, hole = 1e6 / (200 + 0.7 * ROW), np.s_[300:324, 300:324]
+    depth = floor.astype(np.uint16)
+    depth[hole] = 0
+    filled = fast.with_settings(device="cpu")(depth).depth[hole].astype(int)
+    assert 0 < asked[0] <= 12 * 12 and np.abs(filled / floor[hole] - 1).max() < 0.01
+    assert (filled[1::2] < filled[::2]).mean() > 0.9
 
 
 @pytest.mark.parametrize("false", [60, 30000, 65535])

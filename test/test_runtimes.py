@@ -8,7 +8,7 @@ from scenes import holed_wall, metres, room, speckled
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from depth_inpaint_ros import Inpainter, InpaintError
-from depth_inpaint_ros.core import proposals
+from depth_inpaint_ros.core import inpainter, proposals
 from depth_inpaint_ros.models.building import build_model
 from depth_inpaint_ros.models.inputs import Layout
 from depth_inpaint_ros.models.registry import MODELS
@@ -136,8 +136,7 @@ def test_cuda_without_a_gpu_is_an_error():
 @pytest.mark.parametrize(("fill", "guide"), [("confident", "off"), ("all", "infrared"), ("all", "colour")])
 def test_the_onnx_export_matches_the_library(cli, fast, fill, guide, monkeypatch):
     """The export asks the chooser about every pixel, so here the library does too."""
-    monkeypatch.setattr(proposals, "PLAIN", 2)
-    monkeypatch.setattr(proposals, "SAFE_OUTLINE", 0)
+    monkeypatch.setattr(inpainter, "triaged", lambda session, gate, rates_outlines: proposals.safest(session, gate.holes))
     assert cli("export", "m.onnx", "--size", "161x120", "--fill", fill, "--guide", guide) is None
     truth = room(0, 161, 120)
     depth = metres(speckled(truth, 0.2))

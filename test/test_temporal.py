@@ -7,6 +7,7 @@ from scenes import noisy, wall
 from depth_inpaint_ros import Settings
 from depth_inpaint_ros.core.fills import Fills
 from depth_inpaint_ros.core.gate import Gate
+from depth_inpaint_ros.core.hole_map import HoleMap
 from depth_inpaint_ros.core.observation import Observation
 from depth_inpaint_ros.core.readings import Readings
 from depth_inpaint_ros.core.temporal import RecentFrames
@@ -30,8 +31,8 @@ class Stream:
         """The mean fill in millimetres, or 0 for none, when the model proposes that depth at that confidence."""
         self.frames += 1
         readings = Readings.of(depth)
-        gate = Gate(readings, self.settings, rated=True)
-        index = gate.worth_deciding
+        gate = Gate(HoleMap(readings, self.settings), rated=True)
+        index = gate.holes.worth_deciding
         proposed = Fills(index, *(np.full(len(index), value, np.float32) for value in (millimetres / 1000, confidence, 0)))
         observation = Observation(depth, self.frames / 30 if stamp is None else stamp, frame_id)
         metres = self.recent.steady(observation, readings, proposed, gate).metres

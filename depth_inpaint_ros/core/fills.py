@@ -21,6 +21,9 @@ class Fills:
     def take(self, which: np.ndarray) -> "Fills":
         return Fills(self.index.take(which), self.metres.take(which), self.confidence.take(which), self.risk.take(which))
 
+    def put(self, which: np.ndarray, metres: np.ndarray, confidence: np.ndarray, risk: np.ndarray) -> None:
+        self.metres[which], self.confidence[which], self.risk[which] = metres, confidence, risk
+
 
 NO_FILLS = Fills(np.empty(0, np.intp), *np.empty((3, 0), np.float32))
 

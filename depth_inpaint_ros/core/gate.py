@@ -12,22 +12,17 @@ Rules 4 and 5 are about steps, and not slopes. They bend for a model that is sur
 But depth alone cannot tell a shadow from a dark edge, so growth before a distant background takes a guide that fits.
 """
 
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from depth_inpaint_ros.core import geometry
 from depth_inpaint_ros.core.correctness import BEHIND, surroundings
-from depth_inpaint_ros.core.fills import Fills, rows_and_columns
+from depth_inpaint_ros.core.fills import Fills
 from depth_inpaint_ros.core.guide_evidence import is_dark
-from depth_inpaint_ros.core.lit_area import lit_area
-from depth_inpaint_ros.core.morphology import nearest_beside
-from depth_inpaint_ros.core.readings import Readings
+from depth_inpaint_ros.core.hole_map import HoleMap
 from depth_inpaint_ros.core.settings import Settings
 from depth_inpaint_ros.core.sites import DEEP_STEP, Sites, Support
-from depth_inpaint_ros.core.slopes import Slopes
-from depth_inpaint_ros.core.wide_holes import wide_holes
 
 STEP, CHASM, STRAY_RATIO = np.float32(BEHIND), np.float32(4), 2.0
 """Ratios of depths."""
@@ -53,73 +48,31 @@ def likely(right: Any, behind: Any, min_confidence: float) -> Any:
     return (right >= min_confidence) & (behind <= MAX_RISK)
 
 
-class Around(NamedTuple):
-    measures: geometry.Measures
-    slopes: Slopes
-    usual_range: tuple[int, int]
-
-
 class Gate:
-    """For one frame. What it measures is worked out when first needed. A `guide` must be proven to fit."""
+    """For one frame. A `guide` must be proven to fit."""
 
-    def __init__(self, readings: Readings, settings: Settings, rated: bool, guide: np.ndarray | None = None) -> None:
-        self.readings, self.settings, self.rated, self._guide = readings, settings, rated, guide
+    def __init__(self, holes: HoleMap, rated: bool, guide: np.ndarray | None = None) -> None:
+        self.holes, self.readings, self.settings, self.rated, self._guide = holes, holes.readings, holes.settings, rated, guide
         self.guided, self.sure = guide is not None, SURE_ALONE if guide is None else SURE_WITH_A_GUIDE
-        self.min_confidence = settings.min_confidence if settings.fill == "confident" and rated else 0.0
-        self.lit = lit_area(settings.fov, readings.blank)
-        self._lit_holes = np.zeros_like(self.lit) if readings.blank.all() else readings.holes & self.lit
-        self.has_work = bool(self._lit_holes.any())
-        self._sites: Sites | None = None
+        self.min_confidence = self.settings.min_confidence if self.settings.fill == "confident" and rated else 0.0
 
-    @cached_property
-    def _wide(self) -> np.ndarray:
-        return wide_holes(self.readings.blank, self.settings.max_hole)
-
-    @cached_property
-    def worth_deciding(self) -> np.ndarray:
-        """The flat positions of the holes that pass rule 1."""
-        return np.flatnonzero(self._lit_holes if self.settings.fill == "all" else self._lit_holes & ~self._wide)
-
-    @cached_property
-    def beside(self) -> np.ndarray:
-        """An image of the nearest reading within about two pixels. A sensor loses as many along every outline."""
-        return nearest_beside(self.readings.units)
-
-    @cached_property
-    def _around(self) -> Around:
-        cells, missing = geometry.in_cells(self.readings.units, self.readings.holes)
-        measures = geometry.measure(cells, missing, self._wide & self.lit)
-        return Around(measures, Slopes(cells, geometry.CELL), geometry.usual_range(cells))
-
-    def prepare(self) -> None:
-        """Does the work that needs no model, so that it can overlap the network's."""
-        if len(self.worth_deciding) and self.settings.fill == "confident":
-            _ = self.beside, self._around
-
-    def sites(self, index: np.ndarray) -> Sites:
-        """For pixels that are `worth_deciding`. Every step of a frame asks about the same ones, so the answer is kept."""
-        if self._sites is None or self._sites.positions is not index:
-            rows, columns = rows_and_columns(index, self.lit.shape[1])
-            self._sites = Sites(index, rows, columns, self.beside.take(index), self._around.measures.at(rows, columns))
-        return self._sites
-
-    def refuses_any(self, index: np.ndarray) -> np.ndarray:
+    def refuses_any(self, sites: Sites) -> np.ndarray:
         """Where the rules admit no fill at all, whatever its depth and odds."""
-        *_, beside, around = self.sites(index)
+        *_, beside, around = sites
         return around.slit if self.guided else around.slit | ((beside | around.enclosing) == 0)
 
     def admits(self, fills: Fills) -> np.ndarray:
-        """For fills of pixels that are `worth_deciding`."""
+        """For fills of pixels that are `worth_deciding`, which is rule 1."""
         if self.settings.fill == "all" or not len(fills.index):
             return np.ones(len(fills.index), bool)
-        allowed = self.allows(self.sites(fills.index), fills)
+        allowed = self._allows(self.holes.sites(fills.index), fills)
         return allowed & likely(fills.confidence, fills.risk, self.min_confidence) if self.rated else allowed
 
-    def allows(self, sites: Sites, fills: Fills) -> np.ndarray:
+    def _allows(self, sites: Sites, fills: Fills) -> np.ndarray:
         """Rules 3 to 5."""
         _, rows, columns, _, around = sites
         depth = fills.metres * np.float32(1 / self.readings.unit)
-        support, (nearest, farthest) = sites.support(depth), self._around.usual_range
+        support, (nearest, farthest) = sites.support(depth), self.holes.around.usual_range
 
         from_strays = (depth < nearest / STRAY_RATIO) | (depth > farthest * STRAY_RATIO)
         closes_a_gap = support.spans_level & around.by_solid & (around.rearmost == geometry.VOID)
@@ -146,7 +99,7 @@ class Gate:
         may_slope = (around.enclosing > 0) & (around.rearmost < geometry.VOID) & (fills.confidence >= SURE_ON_A_SLOPE)
         may_slope &= ~hides_an_obstacle  # a third surface between an obstacle and its background can pass for a slope
         appeals = np.flatnonzero(may_slope & ~allowed)
-        allowed[appeals] = self._around.slopes.midway(rows.take(appeals), columns.take(appeals), depth.take(appeals))
+        allowed[appeals] = self.holes.around.slopes.midway(rows.take(appeals), columns.take(appeals), depth.take(appeals))
         return np.asarray(allowed & ~refused)
 
     def _grows(self, sites: Sites, support: Support, depth: np.ndarray, confidence: np.ndarray) -> np.ndarray:

@@ -14,12 +14,14 @@ from depth_inpaint_ros.core.despeckling import despeckled
 from depth_inpaint_ros.core.fills import NO_FILLS, Fills
 from depth_inpaint_ros.core.gate import Gate
 from depth_inpaint_ros.core.guide_evidence import Fit, fit_of
+from depth_inpaint_ros.core.hole_map import HoleMap
 from depth_inpaint_ros.core.lit_area import lit_area
 from depth_inpaint_ros.core.observation import Observation, checked_guide
 from depth_inpaint_ros.core.readings import Readings
 from depth_inpaint_ros.core.result import Result
 from depth_inpaint_ros.core.settings import Settings
 from depth_inpaint_ros.core.temporal import RecentFrames
+from depth_inpaint_ros.core.triage import triaged
 from depth_inpaint_ros.errors import InpaintError
 from depth_inpaint_ros.models.inputs import Layout, stride_for
 from depth_inpaint_ros.models.registry import FINE, Architecture
@@ -118,14 +120,15 @@ class Inpainter:
         depth, settings = checked(observation.depth), self.settings
         guide = None if observation.guide is None else checked_guide(observation.guide, depth.shape)
         readings = Readings.of(depth)
+        holes = HoleMap(readings, settings)
         for_model, for_gate = self._guides(readings, guide)
-        gate = Gate(readings, settings, self.architecture.rated, for_gate)
+        gate = Gate(holes, self.architecture.rated, for_gate)
         fills = self._propose(readings, for_model, gate)
         if settings.temporal == "on" or (settings.temporal == "auto" and observation.stamp is not None):
             fills = self._recent.steady(observation, readings, fills, gate)
         else:
             fills = fills.where(gate.admits(fills))
-        return Result(depth, readings.holes, gate.lit, fills, self._delta, settings.cloud_step)
+        return Result(depth, readings.holes, holes.lit, fills, self._delta, settings.cloud_step)
 
     def unfilled(self, depth: np.ndarray) -> Result:
         """The result of filling nothing. It needs no working model."""
@@ -152,13 +155,13 @@ class Inpainter:
         return self._engine.run(self._layout(height, width, guide is not None or self._expects_guides), on_this_frame)
 
     def _propose(self, readings: Readings, guide: np.ndarray | None, gate: Gate) -> Fills:
-        if not gate.has_work:
+        if not gate.holes.has_work:
             return NO_FILLS
         if self.settings.fill == "confident" and self.architecture.triage:
-            return self._run(readings, guide, partial(proposals.triaged, gate=gate, rates_outlines=self.architecture.context > 0))
+            return self._run(readings, guide, partial(triaged, gate=gate, rates_outlines=self.architecture.rates_outlines))
         if self.settings.fill == "confident":
-            return self._run(readings, guide, partial(proposals.safest, gate=gate))
-        fills = self._run(readings, guide, partial(proposals.likeliest, gate=gate))
+            return self._run(readings, guide, partial(proposals.safest, holes=gate.holes))
+        fills = self._run(readings, guide, partial(proposals.likeliest, holes=gate.holes))
         return despeckled(fills, readings) if self.architecture.despeckles else fills
 
     def _delta(self, depth: np.ndarray, holes: np.ndarray) -> np.ndarray:

@@ -5,14 +5,16 @@ from functools import cache
 import cv2
 import numpy as np
 
+CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
+
 
 @cache
 def _square(reach: int) -> np.ndarray:
     return np.ones((2 * reach + 1,) * 2, np.uint8)
 
 
-def largest_around(image: np.ndarray, reach: int) -> np.ndarray:
-    return cv2.dilate(image, _square(reach))
+def largest_around(image: np.ndarray, reach: int, out: np.ndarray | None = None) -> np.ndarray:
+    return cv2.dilate(image, _square(reach), out)
 
 
 def least_around(image: np.ndarray, reach: int) -> np.ndarray:
@@ -23,11 +25,6 @@ def closed(image: np.ndarray, reach: int) -> np.ndarray:
     return least_around(largest_around(image, reach), reach)
 
 
-def nearest_around(units: np.ndarray, reach: int) -> np.ndarray:
-    """Negated, the nearest reading is the largest, and 0 stays 0."""
-    return -largest_around(-units, reach)
-
-
 def nearest_beside(units: np.ndarray) -> np.ndarray:
     """For each pixel, the nearest reading within about two pixels: a square of five without its corners."""
-    return -cv2.dilate(largest_around(-units, 1), cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3)))
+    return -cv2.dilate(largest_around(-units, 1), CROSS)

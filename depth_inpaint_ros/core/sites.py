@@ -18,9 +18,8 @@ class Support(NamedTuple):
     continues: np.ndarray
     """A reading of the same surface lies beside the pixel."""
     enclosed: np.ndarray
-    """The depth is no nearer than a surface that lies on all sides."""
     spans_level: np.ndarray
-    """It is that surface's own."""
+    """The depth is that of the surface that lies on all sides."""
 
 
 class Sites(NamedTuple):
@@ -33,14 +32,13 @@ class Sites(NamedTuple):
     beside: np.ndarray
     around: geometry.Measures
 
-    def take(self, which: np.ndarray) -> "Sites":
-        positions, rows, columns, beside = (values.take(which) for values in self[:4])
-        return Sites(positions, rows, columns, beside, geometry.Measures(*(values.take(which) for values in self.around)))
+    def enclose(self, depth: np.ndarray) -> np.ndarray:
+        """Whether each `depth` is no nearer than a surface that lies on all sides."""
+        return (self.around.enclosing > 0) & (self.around.enclosing < (1 + SAME_SURFACE) * depth)
 
     def support(self, depth: np.ndarray) -> Support:
-        tolerance, in_front = SAME_SURFACE * depth, self.around.enclosing - depth
-        enclosed = (self.around.enclosing > 0) & (in_front < tolerance)
-        return Support(np.abs(depth - self.beside) < tolerance, enclosed, np.abs(in_front) < tolerance)
+        continues, spans_level = (np.abs(depth - other) < SAME_SURFACE * depth for other in (self.beside, self.around.enclosing))
+        return Support(continues, self.enclose(depth), spans_level)
 
     def behind_obstacle(self, depth: np.ndarray) -> np.ndarray:
         """Whether each hole leads to something far before that `depth`."""

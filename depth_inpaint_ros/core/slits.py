@@ -1,28 +1,31 @@
 """Finds thin holes that cross one surface, but are long, or lead to an edge or a void.
 
-Such a hole may be a dark wire before that surface, or a gap through it, as between fingers or slats. Images are of cells.
+Such a hole may be a dark wire before that surface, or a gap through it, as between fingers or slats.
 """
 
 import cv2
 import numpy as np
 
-from depth_inpaint_ros.core.fills import rows_and_columns
-from depth_inpaint_ros.core.morphology import closed, largest_around, nearest_around
+from depth_inpaint_ros.core.fills import rows_and_columns, squares
+from depth_inpaint_ros.core.grids import Blocks, Cells, doubled
+from depth_inpaint_ros.core.morphology import closed, largest_around
 from depth_inpaint_ros.models.inputs import pool
 
 EDGE, LEVEL = 1.1, 1.035
 """The ratios of the depths on the two sides of a hole above which it is at an edge, and below which it is in one surface."""
-SHORTEST = 8
+ACROSS = (3, 8)
+"""In blocks: the half-widths of the squares that find a hole's near side."""
+SHORTEST = 9
 """In cells. A level stretch that is shorter is speckle, or lies so near its edge that the other rules see that."""
 LONG = 24
 """A thin hole this long may be a cable that returns no light at all, or a slot that is closed at both ends."""
 END = 3
 """A slit goes on for so many cells towards the edge that it leads to, although its sides are no longer level there."""
-WINDOW, SHARE = 15, 0.4
-"""A hole is thin where at most that share of so many cells a side has holes. Denser speckle would join up into one.
+WINDOW, SHARE = 7, 0.4
+"""A hole is thin where at most that share of the cells in so many blocks a side has holes. Denser speckle would join up into one.
 The gaps between fingers or legs are denser too, and count as thin because they are straight bands."""
 STRIPE_WINDOW, LONG_BAND = 7, 20
-"""In squares of four cells a side. A long band is mostly a dark skirting or frame, but a dark pole or leg looks the same."""
+"""In squares of 2x2 blocks. A long band is mostly a dark skirting or frame, but a dark pole or leg looks the same."""
 STRIPES, BAND = (0.3, 0.6), (0.12, 0.88)
 """The least contrast and coherence in that window: about four shores that mostly run one way, or two that are straight."""
 
@@ -33,22 +36,22 @@ def _components(mask: np.ndarray) -> tuple[int, np.ndarray]:
 
 
 def _banded(missing: np.ndarray, by_void: np.ndarray) -> np.ndarray:
-    """Where holes lie in parallel stripes, or in one band that is long or opens on a void, by their structure tensor."""
-    coarse = pool(missing, 2, np.add)
-    across, down = (cv2.Sobel(coarse, cv2.CV_32F, *order, scale=1 / 128) for order in ((1, 0), (0, 1)))
-    xx, yy, xy = (cv2.blur(pool(x, 2, np.add), (STRIPE_WINDOW,) * 2) for x in (across * across, down * down, across * down))
+    """The blocks whose holes lie in parallel stripes, or in one band that is long or opens on a void, by a structure tensor."""
+    across, down = (cv2.Sobel(missing, cv2.CV_32F, *order, scale=1 / 64) for order in ((1, 0), (0, 1)))
+    size = [-(-side // 2) for side in missing.shape[::-1]]
+    halved = (cv2.resize(x, size, interpolation=cv2.INTER_AREA) for x in (across * across, down * down, across * down))
+    xx, yy, xy = (cv2.blur(x, (STRIPE_WINDOW,) * 2) for x in halved)
     contrast, aligned = xx + yy, cv2.magnitude(xx - yy, 2 * xy)
     stripes, bands = (
         largest_around(((contrast > least) & (aligned > coherence * contrast)).view(np.uint8), 1)
         for least, coherence in (STRIPES, BAND)
     )
     count, labels = _components(bands)
-    opens = np.bincount(labels[pool(by_void.view(np.uint8), 4, np.maximum).view(bool)], minlength=count) > 0
+    opens = np.bincount(labels[pool(by_void.view(np.uint8), 2, np.maximum).view(bool)], minlength=count) > 0
     index = np.flatnonzero(bands)
     long = _lengths(index, labels.take(index), bands.shape[1], count) > LONG_BAND
     to_their_ends = largest_around(bands & (opens | long).take(labels), 2)  # the shores of a closed end run both ways
-    height, width = missing.shape
-    return np.asarray(stripes | to_their_ends).repeat(4, 1)[:, :width].repeat(4, 0)[:height]
+    return doubled(stripes | to_their_ends, missing.shape)
 
 
 def _lengths(index: np.ndarray, label: np.ndarray, width: int, count: int) -> np.ndarray:
@@ -59,33 +62,43 @@ def _lengths(index: np.ndarray, label: np.ndarray, width: int, count: int) -> np
     return np.asarray(np.sqrt(12 * np.maximum(square - row**2 - column**2, 0)))
 
 
-def slits(
-    cells: np.ndarray, missing: np.ndarray, holed: np.ndarray, enclosing: np.ndarray, by_void: np.ndarray, by_speckle: np.ndarray
-) -> np.ndarray:
-    """True on their cells. `missing` counts each cell's holes, and `holed` is its sign. For the rest, see `geometry.Measures`."""
-    crowding = cv2.boxFilter(holed, -1, (WINDOW,) * 2, normalize=False)
-    thin = holed & ((crowding <= int(SHARE * WINDOW**2)) | (_banded(missing, by_void) & (enclosing > 0)))
+def _thin(cells: Cells, blocks: Blocks, enclosing: np.ndarray, by_void: np.ndarray) -> np.ndarray:
+    crowding = cv2.boxFilter(pool(cells.holed, 2, np.add), -1, (WINDOW,) * 2, normalize=False)
+    sparse = (crowding <= int(SHARE * (2 * WINDOW) ** 2)).view(np.uint8)
+    banded = doubled(_banded(blocks.missing, by_void), cells.shape) & (enclosing > 0)
+    return np.asarray(cells.holed & (doubled(sparse, cells.shape) | banded))
+
+
+def _steps(cells: Cells, blocks: Blocks, enclosing: np.ndarray, index: np.ndarray, block: np.ndarray) -> np.ndarray:
+    """The ratio of the depths on the two sides of some cells, whose positions are given among the cells and the blocks."""
+    negated, farthest = (largest_around(image, 1).take(index) for image in (cells.negated, cells.depth))
+    # Across a wider hole, the far and the near side's closings differ at a step, but not on a slope.
+    near_side, across_more = (closed(-blocks.negated, reach).take(block) for reach in ACROSS)
+    near_side |= across_more * (near_side == 0)
+    return np.asarray(np.maximum(farthest / (-negated + np.float32(1)), enclosing.take(index) / (near_side + np.float32(1))))
+
+
+def _marked(index: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    mask = np.zeros(shape, np.uint8)
+    mask.ravel()[index] = 1
+    return mask
+
+
+def slits(cells: Cells, blocks: Blocks, enclosing: np.ndarray, by_void: np.ndarray, by_speckle: np.ndarray) -> np.ndarray:
+    """True on their cells. `by_void` is of blocks. For the rest, see `geometry.Measures`."""
+    thin, width = _thin(cells, blocks, enclosing, by_void), cells.shape[1]
     count, labels = _components(thin)
     index = np.flatnonzero(thin.view(bool))
-    label = labels.take(index)
+    label, block = labels.take(index), squares(*rows_and_columns(index, width), 2, blocks.shape[1])
 
-    nearest, farthest = nearest_around(cells, 1).take(index), largest_around(cells, 1).take(index)
-    near_side = closed(cells, WINDOW // 2).take(index)
-    if (unspanned := (near_side == 0) & (enclosing.take(index) > 0)).any():
-        near_side[unspanned] = closed(cells, WINDOW).take(index[unspanned])
-    # Across a wider hole, the far and the near side's closings differ at a step, but not on a slope.
-    step = np.maximum(farthest / (nearest + np.float32(1)), enclosing.take(index) / (near_side + np.float32(1)))
+    step = _steps(cells, blocks, enclosing, index, block)
     unspeckled = ~by_speckle.take(index)  # speckle joins up into long chains
-    suspect = _lengths(index[unspeckled], label[unspeckled], cells.shape[1], count) > LONG
-    suspect[label[(step > EDGE) | by_void.take(index)]] = True
+    suspect = _lengths(index[unspeckled], label[unspeckled], width, count) > LONG
+    suspect[label[(step > EDGE) | by_void.take(block)]] = True
+    level = largest_around(_marked(index[step > LEVEL], cells.shape), 2).take(index) == 0
 
-    uneven = np.zeros(cells.shape, np.uint8)
-    uneven.ravel()[index[step > LEVEL]] = 1
-    level = largest_around(uneven, 2).take(index) == 0
-    index = index[level & suspect[label]]
-    slit = np.zeros(cells.shape, np.uint8)
-    slit.ravel()[index] = 1
-    count, labels = _components(slit)
+    index = index[level & suspect.take(label)]
+    count, labels = _components(_marked(index, cells.shape))
     run = labels.take(index)
-    slit.ravel()[index] = (_lengths(index, run, cells.shape[1], count) >= SHORTEST)[run]
-    return (largest_around(slit, END) & thin).view(bool)
+    index = index[(_lengths(index, run, width, count) >= SHORTEST).take(run)]
+    return (largest_around(_marked(index, cells.shape), END) & thin).view(bool)

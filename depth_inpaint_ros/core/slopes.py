@@ -5,36 +5,24 @@ slant. A surface that grows over a step, or is painted behind one, lies at an ex
 across the hole.
 """
 
-from itertools import pairwise
-
-import cv2
 import numpy as np
 
 from depth_inpaint_ros.core.fills import squares
-from depth_inpaint_ros.core.morphology import closed, largest_around
+from depth_inpaint_ros.core.grids import BLOCK, REACHES, Blocks, Cells
+from depth_inpaint_ros.core.morphology import closed
 from depth_inpaint_ros.models.inputs import pool
 
-SIDE = 4
-REACHES = (2, 4, 8, 16)
-"""The squares' half-widths, in units of `SIDE` pixels."""
 MIDDLE = 0.3
 """The share of the range that counts as its middle."""
 
 
 class Slopes:
-    def __init__(self, cells: np.ndarray, cell: int) -> None:
-        """From uint16 depth with 0 for none, for each `cell` pixels a side."""
-        extremes = cv2.merge([pool(signed, SIDE // cell, np.maximum) for signed in (-cells, cells)])  # negated, near is large
-        measured = pool((cells > 0).view(np.uint8), SIDE // cell, np.minimum)
-        self._squares = []
-        for reached, reach in pairwise((0, *REACHES)):
-            extremes = largest_around(extremes, reach - reached)
-            self._squares.append((extremes.reshape(-1, 2), closed(measured, reach // 2)))
-        self._width = measured.shape[1]
+    def __init__(self, cells: Cells, blocks: Blocks) -> None:
+        measured = pool((cells.depth > 0).view(np.uint8), 2, np.minimum)
+        self._blocks, self._spans = blocks, np.stack([closed(measured, reach // 2).ravel() for reach in REACHES]).view(bool)
 
     def midway(self, rows: np.ndarray, columns: np.ndarray, depth: np.ndarray) -> np.ndarray:
         """Whether each `depth` lies in the middle of the range of some square that spans its hole."""
-        square = squares(rows, columns, SIDE, self._width)
-        negated, farthest = np.stack([extremes.take(square, 0).T * spans.take(square) for extremes, spans in self._squares], 1)
-        front, back = (1 / (units + np.float32(1)) for units in (-negated, farthest))
-        return (np.abs(front + back - 2 / depth) < MIDDLE * (front - back)).any(0)
+        front, back = (1 / (units + np.float32(1)) for units in self._blocks.extremes_at(rows, columns))
+        spans = self._spans.take(squares(rows, columns, BLOCK, self._blocks.shape[1]), 1)
+        return (spans & (np.abs(front + back - 2 / depth) < MIDDLE * (front - back))).any(0)

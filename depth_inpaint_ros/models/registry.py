@@ -119,9 +119,14 @@ class Architecture:
         return self.rated and self.inputs in (0, FEATURES)
 
     @property
-    def despeckles(self) -> bool:
-        """Whether `fill="all"` takes medians. Older weights, which have no `context`, give the depths that they always gave."""
+    def rates_outlines(self) -> bool:
+        """Whether `Maps.exposure` means anything."""
         return self.context > 0
+
+    @property
+    def despeckles(self) -> bool:
+        """Whether `fill="all"` takes medians. Older weights, which rate no outlines, give the depths that they always gave."""
+        return self.rates_outlines
 
     def build(self) -> "Model":
         from depth_inpaint_ros.models.choice_model import OUTPUTS, ChoiceModel

@@ -12,7 +12,7 @@ from depth_inpaint_ros.errors import InpaintError, install_line
 from depth_inpaint_ros.models.inputs import Inputs, Layout
 from depth_inpaint_ros.models.stages import INPUTS, Choices, Maps, graph_name, map_channels, stage_inputs
 from depth_inpaint_ros.models.weights import Weights
-from depth_inpaint_ros.runtimes.runtime import Chore, Runtime, Session, chunks, empty_choices, write_pixels
+from depth_inpaint_ros.runtimes.runtime import Runtime, Session, chunks, empty_choices, write_pixels
 
 # Importing OpenVINO reports to its maker if this package can be imported. None forbids that.
 sys.modules.setdefault("openvino_telemetry", None)  # type: ignore[arg-type]
@@ -97,15 +97,8 @@ class CpuSession(Session):
         self.choosers = [_request(chooser.result(), own) for own in arrays]
         self.answers = [request.get_output_tensor().data for request in self.choosers]
 
-    def survey(self, meanwhile: Chore = None) -> Maps:
-        if meanwhile and len(self.choosers) > 1:
-            self.surveyor.start_async()
-            try:
-                meanwhile()
-            finally:
-                self.surveyor.wait()
-        else:
-            self.surveyor.infer(share_outputs=True)
+    def survey(self) -> Maps:
+        self.surveyor.infer(share_outputs=True)
         return Maps(*(self.maps[0, channel] for channel in map_channels(self.maps.shape[1])))
 
     def choose(self, rows: np.ndarray, columns: np.ndarray) -> Choices:

@@ -12,7 +12,7 @@ from depth_inpaint_ros.models.inputs import Inputs, Layout
 from depth_inpaint_ros.models.model import Model
 from depth_inpaint_ros.models.stages import Choices, Maps, map_channels, stage_inputs
 from depth_inpaint_ros.models.weights import Weights
-from depth_inpaint_ros.runtimes.runtime import Chore, Runtime, Session, chunks, empty_choices, write_pixels
+from depth_inpaint_ros.runtimes.runtime import Runtime, Session, chunks, empty_choices, write_pixels
 
 CHUNK = 2**15
 WARM_UP_RUNS = 3
@@ -66,12 +66,10 @@ class CudaSession(Session):
         maps = self.device["maps"] = self.model.survey(*stage_inputs("survey", self.device).values())
         return torch.stack([maps[0, channel] for channel in map_channels(maps.shape[1])])
 
-    def survey(self, meanwhile: Chore = None) -> Maps:
+    def survey(self) -> Maps:
         for name, tensor in self.host.items():
             self.device[name].copy_(tensor, non_blocking=True)
         self.surveyor.replay()
-        if meanwhile:
-            meanwhile()
         return Maps(*_fetched(self.maps, self.host_maps))
 
     def choose(self, rows: np.ndarray, columns: np.ndarray) -> Choices:

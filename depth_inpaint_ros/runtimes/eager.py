@@ -8,7 +8,7 @@ from depth_inpaint_ros.models.inputs import Inputs, Layout
 from depth_inpaint_ros.models.model import Model
 from depth_inpaint_ros.models.stages import Choices, Maps, map_channels, stage_inputs
 from depth_inpaint_ros.models.weights import Weights
-from depth_inpaint_ros.runtimes.runtime import Chore, Runtime, Session, chunks, empty_choices
+from depth_inpaint_ros.runtimes.runtime import Runtime, Session, chunks, empty_choices
 
 CHUNK = 2**14
 
@@ -17,7 +17,7 @@ class EagerSession(Session):
     def __init__(self, model: Model, layout: Layout) -> None:
         self.model, self.inputs, self.device = model, Inputs(layout), next(model.parameters()).device
 
-    def survey(self, meanwhile: Chore = None) -> Maps:
+    def survey(self) -> Maps:
         self.tensors = {name: torch.from_numpy(array).to(self.device) for name, array in self.inputs.arrays.items()}
         maps = self.tensors["maps"] = self.model.survey(*stage_inputs("survey", self.tensors).values())
         return Maps(*maps[0, map_channels(maps.shape[1])].cpu().numpy())

@@ -10,14 +10,13 @@ from depth_inpaint_ros.models.inputs import Inputs, Layout
 from depth_inpaint_ros.models.stages import Choices, Maps
 
 KEPT_SIZES = 3
-Chore = Callable[[], None] | None
 
 
 class Session:
     inputs: Inputs
 
-    def survey(self, meanwhile: Chore = None) -> Maps:
-        """Runs the network on `inputs`, and the chore beside it if that is quicker. The result is valid until the next survey."""
+    def survey(self) -> Maps:
+        """Runs the network on `inputs`. The result is valid until the next survey."""
         raise NotImplementedError
 
     def choose(self, rows: np.ndarray, columns: np.ndarray) -> Choices:

@@ -9,8 +9,10 @@ import torch
 from torch import Tensor
 
 from depth_inpaint_ros.core.correctness import surroundings
-from depth_inpaint_ros.core.geometry import CELL, in_cells, on_near_side, spans
+from depth_inpaint_ros.core.geometry import on_near_side
+from depth_inpaint_ros.core.grids import CELL, Blocks, Cells
 from depth_inpaint_ros.core.morphology import nearest_beside
+from depth_inpaint_ros.core.spans import spans
 from depth_inpaint_ros.models.inputs import Inputs, Layout
 from depth_inpaint_ros.models.stages import stage_inputs
 from depth_inpaint_ros.simulation.noise import Rng
@@ -61,7 +63,8 @@ def _sample(capture: Capture, count: int, rng: Rng) -> np.ndarray:
 
 
 def _near_side_readings(millimetres: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    beside, (_, foremost) = nearest_beside(millimetres)[rows, columns], spans(*in_cells(millimetres, millimetres == 0))
+    cells = Cells(millimetres, millimetres == 0)
+    beside, foremost = nearest_beside(millimetres)[rows, columns], spans(cells, Blocks(cells)).foremost
     return beside * on_near_side(beside, foremost[rows // CELL, columns // CELL]) * np.float32(1e-3)
 
 

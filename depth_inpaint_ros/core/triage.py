@@ -1,0 +1,115 @@
+"""Spares the chooser most pixels: the network settles the plain and the hopeless ones, and like neighbours share a choice."""
+
+import cv2
+import numpy as np
+
+from depth_inpaint_ros.core.fills import NO_FILLS, Fills, rows_and_columns, squares
+from depth_inpaint_ros.core.gate import STEP, Gate
+from depth_inpaint_ros.core.geometry import on_near_side
+from depth_inpaint_ros.core.grids import CELL
+from depth_inpaint_ros.core.proposals import finite
+from depth_inpaint_ros.core.sites import Sites
+from depth_inpaint_ros.models.stages import Maps
+from depth_inpaint_ros.runtimes.runtime import Session
+
+PLAIN, SMOOTH = 0.95, 0.05
+"""Where the network is this sure of a pixel, and its estimate varies around it by less than that share, the estimate stands."""
+BEYOND_DOUBT = 0.995
+"""In an open hole, in a bay and behind an obstacle the gate asks for more, so there it must be this sure."""
+HOPELESS, HOPELESS_WITH_GUIDE = 0.7, 0.6
+"""Where it is less sure than this and no reading is beside the pixel, the chooser would not pass the gate either."""
+HOPELESS_IF_HARD, HOPELESS_IF_HARD_WITH_GUIDE = 0.9, 0.75
+"""The same in a bay of an outline and behind an obstacle, since the gate asks more there."""
+HOPELESS_BESIDE = 0.6
+"""The same beside a reading, unless that is on the near side of an outline."""
+SAFE_OUTLINE, FAR_BEHIND = 0.03, np.float32(2)
+"""On the near side of an outline, the reading beside a pixel stands if the network sees no more risk than that, and does not
+put the pixel so many times as far."""
+BEHIND_SHARE = 0.25
+"""Of the faults in plain pixels, about this share lie behind the truth. Most float."""
+MOST_SLANT = 0.01
+"""Pixels that share a choice keep the network's slope between them, up to this relative difference."""
+
+
+def _chance(logit: np.ndarray) -> np.ndarray:
+    return 1 / (1 + np.exp(-logit.clip(-20, 20)))
+
+
+def _interpolated(pooled: np.ndarray, rows: np.ndarray, columns: np.ndarray, stride: int) -> np.ndarray:
+    """A map's values at those pixels, blended between squares so that slopes have no steps."""
+    line = 1024  # `remap` takes positions as an image, whose sides are limited
+    positions = np.zeros((2, len(rows) // line + 1, line), np.float32)
+    for position, pixels in zip(positions, (columns, rows), strict=True):
+        position.ravel()[: len(rows)] = (pixels.astype(np.float32) + 0.5) / stride - 0.5
+    return cv2.remap(pooled, *positions, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE).ravel()[: len(rows)]
+
+
+def _hopeful(maps: Maps, gate: Gate, stride: int) -> np.ndarray:
+    """The flat positions of the pixels that get a fill to show to the gate."""
+    index, least = gate.holes.worth_deciding, HOPELESS_WITH_GUIDE if gate.guided else HOPELESS
+    square = squares(*rows_and_columns(index, gate.holes.lit.shape[1]), stride, maps.certainty.shape[1])
+    hopeless = maps.certainty < np.log(least / (1 - least), dtype=np.float32)
+    return index.compress(~hopeless.take(square) | (gate.holes.around.beside.take(index) > 0))
+
+
+def _undecided(gate: Gate, sites: Sites, fills: Fills, spread: np.ndarray, near_side: np.ndarray) -> np.ndarray:
+    """Whether the chooser might do better than the network's `fills`, whose depths vary by `spread` around each."""
+    depth, confidence = fills.metres * np.float32(1 / gate.readings.unit), fills.confidence
+    in_a_bay, behind_obstacle = sites.open_on_background(depth), sites.behind_obstacle(depth)
+    routine = sites.enclose(depth) & ~(in_a_bay | behind_obstacle)
+    plain = (spread < SMOOTH * fills.metres) & ((routine & (confidence >= PLAIN)) | (confidence >= BEYOND_DOUBT))
+    hard = (in_a_bay & (sites.beside == 0)) | (behind_obstacle & ~(near_side | sites.around.by_speckle))
+    hopeless = hard & (confidence < (HOPELESS_IF_HARD_WITH_GUIDE if gate.guided else HOPELESS_IF_HARD))
+    hopeless |= ~near_side & (confidence < HOPELESS_BESIDE)
+    return np.asarray(~(plain | hopeless | gate.refuses_any(sites)))
+
+
+def _settle_outlines(maps: Maps, gate: Gate, sites: Sites, fills: Fills, square: np.ndarray, outline: np.ndarray) -> np.ndarray:
+    """Gives the `outline` ones among the `fills` the reading beside them, where that is safe. Returns those."""
+    reading = sites.beside.take(outline) * np.float32(gate.readings.unit)
+    exposure = _chance(maps.exposure.take(square.take(outline)))
+    safe = (exposure <= SAFE_OUTLINE) & (fills.metres.take(outline) < FAR_BEHIND * reading)
+    fills.put(outline[safe], reading[safe], 1 - exposure[safe], exposure[safe])
+    return np.asarray(outline[safe])
+
+
+def _leaders(sites: Sites, asked: np.ndarray, width: int) -> np.ndarray:
+    """For each of the `asked` sites, which of them stands for it. A cell shares one unless it is by a step or an open shore."""
+    enclosing, nearest, farthest = (
+        values.take(asked) for values in (sites.around.enclosing, sites.around.nearest_by, sites.around.farthest_by)
+    )
+    sharing = np.flatnonzero((nearest == 0) | ((enclosing > 0) & (np.maximum(enclosing, farthest) < STEP * nearest)))
+    cell = squares(sites.rows.take(asked[sharing]), sites.columns.take(asked[sharing]), CELL, -(-width // CELL))
+    leaders, first_in_cell = np.arange(len(asked)), np.empty(cell.max(initial=0) + 1, np.intp)
+    first_in_cell[cell[::-1]] = sharing[::-1]
+    leaders[sharing] = first_in_cell.take(cell)
+    return leaders
+
+
+def _ask_chooser(session: Session, sites: Sites, fills: Fills, asked: np.ndarray) -> None:
+    leaders = _leaders(sites, asked, session.inputs.layout.width)
+    leads = leaders == np.arange(len(asked))
+    choices = session.choose(sites.rows.take(asked[leads]), sites.columns.take(asked[leads]))
+    answer, estimate = (leads.cumsum() - 1).take(leaders), fills.metres.take(asked)
+    slant = (estimate / estimate.take(leaders)).clip(1 - MOST_SLANT, 1 + MOST_SLANT)
+    fills.put(asked, slant * choices.safest.take(answer), choices.safest_right.take(answer), choices.safest_behind.take(answer))
+
+
+def triaged(session: Session, gate: Gate, rates_outlines: bool) -> Fills:
+    """As `proposals.safest`, less the hopeless pixels, and with the chooser run only where nothing quicker settles one."""
+    maps, stride = session.survey(), session.inputs.layout.stride
+    if not len(index := _hopeful(maps, gate, stride)):
+        return NO_FILLS
+    sites = gate.holes.sites(index)
+    square = squares(sites.rows, sites.columns, stride, maps.estimate.shape[1])
+    confidence = _chance(maps.certainty.take(square))
+    metres = _interpolated(maps.estimate, sites.rows, sites.columns, stride)
+    fills = Fills(index, metres, confidence, BEHIND_SHARE * (1 - confidence))
+
+    spread = cv2.morphologyEx(maps.estimate, cv2.MORPH_GRADIENT, None).take(square)
+    near_side = on_near_side(sites.beside, sites.around.foremost)
+    undecided = _undecided(gate, sites, fills, spread, near_side)
+    if rates_outlines:
+        undecided[_settle_outlines(maps, gate, sites, fills, square, np.flatnonzero(undecided & near_side))] = False
+    _ask_chooser(session, sites, fills, np.flatnonzero(undecided))
+    return finite(fills)
