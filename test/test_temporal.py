@@ -35,7 +35,7 @@ class Stream:
         index = gate.holes.worth_deciding
         proposed = Fills(index, *(np.full(len(index), value, np.float32) for value in (millimetres / 1000, confidence, 0)))
         observation = Observation(depth, self.frames / 30 if stamp is None else stamp, frame_id)
-        metres = self.recent.steady(observation, readings, proposed, gate).metres
+        metres = self.recent.steady(observation, gate, lambda: proposed).metres
         return round(1000 * metres.mean()) if len(metres) else 0
 
 

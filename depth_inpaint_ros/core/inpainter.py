@@ -123,10 +123,11 @@ class Inpainter:
         holes = HoleMap(readings, settings)
         for_model, for_gate = self._guides(readings, guide)
         gate = Gate(holes, self.architecture.rated, for_gate)
-        fills = self._propose(readings, for_model, gate)
+        propose = partial(self._propose, readings, for_model, gate)
         if settings.temporal == "on" or (settings.temporal == "auto" and observation.stamp is not None):
-            fills = self._recent.steady(observation, readings, fills, gate)
+            fills = self._recent.steady(observation, gate, propose)
         else:
+            fills = propose()
             fills = fills.where(gate.admits(fills))
         return Result(depth, readings.holes, holes.lit, fills, self._delta, settings.cloud_step)
 

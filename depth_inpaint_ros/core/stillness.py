@@ -1,5 +1,7 @@
 """Where nothing has moved between two frames, judged from their readings alone."""
 
+from typing import NamedTuple
+
 import cv2
 import numpy as np
 
@@ -37,16 +39,22 @@ def _share(mask: np.ndarray) -> np.ndarray:
     return _local_mean(mask.view(np.uint8) * np.uint8(255), 1 / 255)
 
 
-class Stillness:
-    """Follows one stream, from its first frame."""
+class Stillness(NamedTuple):
+    """Of a stream, at one of its frames."""
 
-    def __init__(self, readings: Readings) -> None:
-        self._last = _sampled(readings)
-        self._usually_measured = _share(self._last > 0)
+    sampled: np.ndarray
+    usually_measured: np.ndarray
+    still: np.ndarray
+    """One boolean for each square: whether it is as in the frame before. Squares with few readings follow the camera."""
 
-    def advance(self, readings: Readings) -> np.ndarray:
-        """One boolean for each square: whether it is as in the last frame. Squares with few readings follow the camera."""
-        before, now = self._last, _sampled(readings)
+    @classmethod
+    def at_first(cls, readings: Readings) -> "Stillness":
+        sampled = _sampled(readings)
+        measured = _share(sampled > 0)
+        return cls(sampled, measured, np.zeros(measured.shape, bool))
+
+    def at_next(self, readings: Readings) -> "Stillness":
+        before, now = self.sampled, _sampled(readings)
         measured = now > 0
         both, change = measured & (before > 0), (now - before) / (now + 0.5)
         same = both & (np.abs(change) < JUMP)
@@ -55,6 +63,6 @@ class Stillness:
         quiet, judged = ~drifts & (seen - support <= MOST_JUMPED), seen >= LEAST_SAME
         camera_is_still = np.count_nonzero(quiet & judged) > LEAST_STILL * np.count_nonzero(judged)
 
-        darkening = self._usually_measured - _share(measured)
-        self._last, self._usually_measured = now, self._usually_measured - ADAPTING * darkening
-        return quiet & (cv2.dilate(darkening, None) <= MOST_DARKENED) & camera_is_still
+        darkening = self.usually_measured - _share(measured)
+        still = quiet & (cv2.dilate(darkening, None) <= MOST_DARKENED) & camera_is_still
+        return Stillness(now, self.usually_measured - ADAPTING * darkening, still)

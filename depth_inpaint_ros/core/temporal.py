@@ -13,7 +13,8 @@ Whatever results must pass the gate like any other fill.
 """
 
 import threading
-from functools import lru_cache
+from collections.abc import Callable
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -23,6 +24,7 @@ from depth_inpaint_ros.core.fills import NO_FILLS, Fills, rows_and_columns, squa
 from depth_inpaint_ros.core.gate import Gate, likely
 from depth_inpaint_ros.core.observation import CAMERA_RATE, Observation
 from depth_inpaint_ros.core.readings import Readings
+from depth_inpaint_ros.core.second_core import meanwhile
 from depth_inpaint_ros.core.stillness import SQUARE, Stillness
 
 LIFETIME = 0.5
@@ -57,22 +59,13 @@ class Memory:
     def __init__(self) -> None:
         self._readings: Readings | None = None
         self._stamp: float | None = None
+        self._stillness: Stillness
         self._clock = 0.0
         self._kept = Kept(NO_FILLS, np.empty(0), np.empty(0, bool))
         self._slots = np.empty(0, np.int32)
         """For each pixel, 1 more than its position among the kept ones, or 0 if nothing is remembered of it."""
 
-    def _advance(self, readings: Readings, stamp: float | None) -> tuple[Readings, np.ndarray] | None:
-        """Takes in a frame. Returns the one before and where the two are still, unless this is not the next of that stream."""
-        elapsed = 1 / CAMERA_RATE if stamp is None or self._stamp is None else stamp - self._stamp
-        before, self._readings, self._stamp = self._readings, readings, stamp
-        if before is None or before.units.shape != readings.units.shape or not 0 <= elapsed <= LIFETIME:
-            self._stillness, self._slots = Stillness(readings), np.zeros(readings.units.size, np.int32)
-            return None
-        self._clock += max(elapsed, 1 / CAMERA_RATE)  # so that evidence also expires under repeated stamps
-        return before, self._stillness.advance(readings)
-
-    def _recall(self, index: np.ndarray, before: Readings, last_time: float) -> Kept:
+    def _recall(self, index: np.ndarray, before: Readings) -> Kept:
         """The last frame's reading or kept fill at those pixels, with 0 m for a blank."""
         slot, read = self._slots.take(index), before.units.take(index) * np.float32(before.unit)
 
@@ -81,7 +74,7 @@ class Memory:
 
         last, confirmed, was_read = self._kept
         fills = Fills(index, read + kept(last.metres, 0), kept(last.confidence, READING_CONFIDENCE), kept(last.risk, 0))
-        return Kept(fills, kept(confirmed, last_time), kept(was_read, True))
+        return Kept(fills, kept(confirmed, self._clock), kept(was_read, True))
 
     def _weigh(self, new: Fills, recalled: Kept, still: np.ndarray, readings: Readings, min_confidence: float) -> Kept:
         """The module's table."""
@@ -104,19 +97,25 @@ class Memory:
         confirmed = np.where(unconfirmed, recalled.confirmed, self._clock)
         return Kept(Fills(new.index, metres, confidence, risk), confirmed, read & (agrees | overrules))
 
-    def steady(self, readings: Readings, stamp: float | None, new: Fills, gate: Gate) -> Fills:
-        last_time, count = self._clock, len(new.index)
-        if past := self._advance(readings, stamp):
-            before, still = past
-            here = squares(*rows_and_columns(new.index, readings.units.shape[1]), SQUARE, still.shape[1])
-            recalled = self._recall(new.index, before, last_time)
-            weighed = self._weigh(new, recalled, still.take(here), readings, gate.min_confidence)
-            self._slots[self._kept.fills.index] = 0
+    def steady(self, stamp: float | None, gate: Gate, propose: Callable[[], Fills]) -> Fills:
+        """If `propose` fails, the memory stays as it was."""
+        readings, before = gate.readings, self._readings
+        elapsed = 1 / CAMERA_RATE if stamp is None or self._stamp is None else stamp - self._stamp
+        if before is None or before.units.shape != readings.units.shape or not 0 <= elapsed <= LIFETIME:
+            new = propose()
+            self._stillness, self._slots = Stillness.at_first(readings), np.zeros(readings.units.size, np.int32)
+            weighed = Kept(new, np.full(len(new.index), self._clock), np.zeros(len(new.index), bool))
         else:
-            weighed = Kept(new, np.full(count, self._clock), np.zeros(count, bool))
+            stillness = meanwhile(partial(self._stillness.at_next, readings))
+            new = propose()
+            recalled, self._stillness = self._recall(new.index, before), stillness.result()
+            self._clock += max(elapsed, 1 / CAMERA_RATE)  # so that evidence also expires under repeated stamps
+            here = squares(*rows_and_columns(new.index, readings.units.shape[1]), SQUARE, self._stillness.still.shape[1])
+            weighed = self._weigh(new, recalled, self._stillness.still.take(here), readings, gate.min_confidence)
+            self._slots[self._kept.fills.index] = 0
         admitted = gate.admits(weighed.fills)
-        self._kept = weighed
-        self._slots[new.index] = np.arange(1, count + 1, dtype=np.int32) * (admitted | weighed.was_read)
+        self._readings, self._stamp, self._kept = readings, stamp, weighed
+        self._slots[new.index] = np.arange(1, len(new.index) + 1, dtype=np.int32) * (admitted | weighed.was_read)
         return weighed.fills.where(admitted)
 
 
@@ -126,7 +125,7 @@ class RecentFrames:
     def __init__(self) -> None:
         self._lock, self._memory_of = threading.Lock(), lru_cache(KEPT_CAMERAS)(lambda frame_id: Memory())
 
-    def steady(self, observation: Observation, readings: Readings, proposed: Fills, gate: Gate) -> Fills:
-        """The fills that the gate admits, once the `proposed` ones are weighed against the camera's last output."""
+    def steady(self, observation: Observation, gate: Gate, propose: Callable[[], Fills]) -> Fills:
+        """The fills that the gate admits, once the proposed ones are weighed against the camera's last output."""
         with self._lock:
-            return self._memory_of(observation.frame_id).steady(readings, observation.stamp, proposed, gate)
+            return self._memory_of(observation.frame_id).steady(observation.stamp, gate, propose)
