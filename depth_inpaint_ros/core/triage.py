@@ -6,7 +6,7 @@ import numpy as np
 from depth_inpaint_ros.core.fills import NO_FILLS, Fills, rows_and_columns, squares
 from depth_inpaint_ros.core.gate import STEP, Gate
 from depth_inpaint_ros.core.geometry import on_near_side
-from depth_inpaint_ros.core.grids import CELL
+from depth_inpaint_ros.core.grids import BLOCK, CELL
 from depth_inpaint_ros.core.proposals import finite
 from depth_inpaint_ros.core.sites import Sites
 from depth_inpaint_ros.models.stages import Maps
@@ -74,12 +74,17 @@ def _settle_outlines(maps: Maps, gate: Gate, sites: Sites, fills: Fills, square:
 
 
 def _leaders(sites: Sites, asked: np.ndarray, width: int) -> np.ndarray:
-    """For each of the `asked` sites, which of them stands for it. A cell shares one unless it is by a step or an open shore."""
+    """For each of the `asked` sites, which of them stands for it.
+
+    A cell shares one unless it lies by a step or an open shore. Far from any reading, a whole block does.
+    """
     enclosing, nearest, farthest = (
         values.take(asked) for values in (sites.around.enclosing, sites.around.nearest_by, sites.around.farthest_by)
     )
     sharing = np.flatnonzero((nearest == 0) | ((enclosing > 0) & (np.maximum(enclosing, farthest) < STEP * nearest)))
-    cell = squares(sites.rows.take(asked[sharing]), sites.columns.take(asked[sharing]), CELL, -(-width // CELL))
+    to_corner = np.where(farthest.take(sharing) > 0, np.int32(-CELL), np.int32(-BLOCK))  # both are powers of two
+    rows, columns = (axis.take(asked.take(sharing)) & to_corner for axis in (sites.rows, sites.columns))
+    cell = squares(rows, columns, CELL, -(-width // CELL))
     leaders, first_in_cell = np.arange(len(asked)), np.empty(cell.max(initial=0) + 1, np.intp)
     first_in_cell[cell[::-1]] = sharing[::-1]
     leaders[sharing] = first_in_cell.take(cell)
