@@ -16,12 +16,10 @@ PLAIN, SMOOTH = 0.95, 0.05
 """Where the network is this sure of a pixel, and its estimate varies around it by less than that share, the estimate stands."""
 BEYOND_DOUBT = 0.995
 """In an open hole, in a bay and behind an obstacle the gate asks for more, so there it must be this sure."""
-HOPELESS, HOPELESS_WITH_GUIDE = 0.7, 0.6
-"""Where it is less sure than this and no reading is beside the pixel, the chooser would not pass the gate either."""
-HOPELESS_IF_HARD, HOPELESS_IF_HARD_WITH_GUIDE = 0.9, 0.75
+HOPELESS = 0.6
+"""Where it is less sure than this, the chooser would not pass the gate either, except on the near side of an outline."""
+HOPELESS_IF_HARD, HOPELESS_IF_HARD_WITH_GUIDE = 0.85, 0.7
 """The same in a bay of an outline and behind an obstacle, since the gate asks more there."""
-HOPELESS_BESIDE = 0.6
-"""The same beside a reading, unless that is on the near side of an outline."""
 SAFE_OUTLINE, FAR_BEHIND = 0.03, np.float32(2)
 """On the near side of an outline, the reading beside a pixel stands if the network sees no more risk than that, and does not
 put the pixel so many times as far."""
@@ -46,9 +44,9 @@ def _interpolated(pooled: np.ndarray, rows: np.ndarray, columns: np.ndarray, str
 
 def _hopeful(maps: Maps, gate: Gate, stride: int) -> np.ndarray:
     """The flat positions of the pixels that get a fill to show to the gate."""
-    index, least = gate.holes.worth_deciding, HOPELESS_WITH_GUIDE if gate.guided else HOPELESS
+    index = gate.holes.worth_deciding
     square = squares(*rows_and_columns(index, gate.holes.lit.shape[1]), stride, maps.certainty.shape[1])
-    hopeless = maps.certainty < np.log(least / (1 - least), dtype=np.float32)
+    hopeless = maps.certainty < np.log(HOPELESS / (1 - HOPELESS), dtype=np.float32)
     return index.compress(~hopeless.take(square) | (gate.holes.around.beside.take(index) > 0))
 
 
@@ -60,7 +58,7 @@ def _undecided(gate: Gate, sites: Sites, fills: Fills, spread: np.ndarray, near_
     plain = (spread < SMOOTH * fills.metres) & ((routine & (confidence >= PLAIN)) | (confidence >= BEYOND_DOUBT))
     hard = (in_a_bay & (sites.beside == 0)) | (behind_obstacle & ~(near_side | sites.around.by_speckle))
     hopeless = hard & (confidence < (HOPELESS_IF_HARD_WITH_GUIDE if gate.guided else HOPELESS_IF_HARD))
-    hopeless |= ~near_side & (confidence < HOPELESS_BESIDE)
+    hopeless |= ~near_side & (confidence < HOPELESS)
     return np.asarray(~(plain | hopeless | gate.refuses_any(sites)))
 
 

@@ -19,7 +19,8 @@ sys.modules.setdefault("openvino_telemetry", None)  # type: ignore[arg-type]
 import openvino as ov  # noqa: E402
 import openvino.opset13 as ops  # noqa: E402
 
-OPTIONS = {"INFERENCE_PRECISION_HINT": "f32", "ENABLE_CPU_PINNING": False}
+OPTIONS = {"INFERENCE_PRECISION_HINT": "f32", "ENABLE_CPU_PINNING": False, "SNIPPETS_MODE": "DISABLE"}
+"""Snippets generate code for chains of small steps. That takes a quarter of the start and 30 MB, and here saves no time."""
 MOST_STREAMS = 4
 """Each holds its own compiled chooser, of about 20 MB."""
 CHUNK = 720
