@@ -25,7 +25,8 @@ WINDOW, SHARE = 7, 0.4
 """A hole is thin where at most that share of the cells in so many blocks a side has holes. Denser speckle would join up into one.
 The gaps between fingers or legs are denser too, and count as thin because they are straight bands."""
 STRIPE_WINDOW, LONG_BAND = 7, 20
-"""In squares of 2x2 blocks. A long band is mostly a dark skirting or frame, but a dark pole or leg looks the same."""
+"""In squares of 2x2 blocks. A long band is mostly a dark skirting or frame, but a dark pole or leg looks the same.
+In a small frame, a quarter of its side is long."""
 STRIPES, BAND = (0.3, 0.6), (0.12, 0.88)
 """The least contrast and coherence in that window: about four shores that mostly run one way, or two that are straight."""
 
@@ -49,7 +50,7 @@ def _banded(missing: np.ndarray, by_void: np.ndarray) -> np.ndarray:
     count, labels = _components(bands)
     opens = np.bincount(labels[pool(by_void.view(np.uint8), 2, np.maximum).view(bool)], minlength=count) > 0
     index = np.flatnonzero(bands)
-    long = _lengths(index, labels.take(index), bands.shape[1], count) > LONG_BAND
+    long = _lengths(index, labels.take(index), bands.shape[1], count) > min(LONG_BAND, max(bands.shape) / 4)
     to_their_ends = largest_around(bands & (opens | long).take(labels), 2)  # the shores of a closed end run both ways
     return doubled(stripes | to_their_ends, missing.shape)
 
