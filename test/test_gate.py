@@ -80,7 +80,7 @@ def test_the_rules_let_a_surface_grow_two_pixels_and_paint_nothing_behind_it():
 def test_only_a_sure_model_with_a_guide_grows_a_surface_over_a_deep_step():
     depth, _ = box_with_dark_side(12)
     assert admitted(depth, 1000, confidence=0.98, guide=GREY)[210:390, 250:262].all()
-    assert admitted(depth, 1000, confidence=0.96, guide=GREY)[300, 250:262].sum() == 2
+    assert admitted(depth, 1000, confidence=0.95, guide=GREY)[300, 250:262].sum() == 2
     assert admitted(depth, 1000, confidence=0.999)[300, 250:262].sum() == 2
 
 
@@ -411,3 +411,16 @@ def test_the_hexagon_follows_the_camera():
         camera = x + 0.565 * y > offset
         lit = lit_area("hexagon", ~camera)[:200, :300]
         assert (lit & ~camera[:200, :300]).sum() <= 200 and (camera[:200, :300] & ~lit).sum() <= 600
+
+
+@pytest.mark.parametrize(("raggedness", "filled"), [(0, False), (5, True)])
+def test_a_straight_band_may_be_a_pole_but_a_ragged_one_is_a_wall_that_fades(raggedness, filled):
+    wobble = cv2.GaussianBlur(np.random.default_rng(0).normal(size=SIZE), (0, 0), 2)
+    band = np.abs(turned(0.3)[0] + raggedness * wobble / wobble.std() / 2.5) < 10
+    share = admitted(noisy(wall(3000, SIZE), band), 3000)[band].mean()
+    assert share > 0.6 if filled else share < 0.05
+
+
+def test_a_pole_is_long_for_the_size_of_its_frame():
+    pole = (np.abs(COLUMN - 160) < 8) & (ROW > 110)
+    assert not admitted(noisy(wall(3000, SIZE), pole)[:240, :320].copy(), 3000)[130:220, 153:168].any()

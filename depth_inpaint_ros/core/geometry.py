@@ -20,7 +20,7 @@ WIDEST_FOLLOWED = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (7, 7))
 VOID = np.uint16(65535)
 STRAY_SHARE = 0.001
 """Of the frame."""
-SPECKLE_WINDOW, SPECKLE_LOOSE, SPECKLE_REACH = 5, 7, 3
+SPECKLE_WINDOW, SPECKLE_LOOSE, SPECKLE_REACH = 5, 6, 3
 """Speckle is where so many blocks a side have more than so many loose cells, and it reaches so many blocks farther."""
 
 

@@ -8,6 +8,8 @@ from enum import Enum, auto
 
 import numpy as np
 
+from depth_inpaint_ros.core.fills import rows_and_columns
+
 LINES, SAMPLES = 128, 320
 """About so many rows are searched for steps, at about so many pixels each. Then the same for the columns."""
 WIDEST_GAP = 4
@@ -45,7 +47,7 @@ def _steps_along_rows(units: np.ndarray) -> np.ndarray:
     first = np.flatnonzero(ratio > LEAST_STEP)
     start, gap = read.take(first), read.take(first + 1) - read.take(first)
     steep = (gap <= WIDEST_GAP) & (ratio.take(first) > LEAST_STEP + SLANT * gap)
-    row, column = np.divmod(start[steep], samples.shape[1])
+    row, column = rows_and_columns(start[steep], samples.shape[1])
     return np.array([[down * row] * 2, [across * column - 1, across * (column + gap[steep]) + 1]])
 
 

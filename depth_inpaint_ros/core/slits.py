@@ -29,6 +29,8 @@ STRIPE_WINDOW, LONG_BAND = 7, 20
 In a small frame, a quarter of its side is long."""
 STRIPES, BAND = (0.3, 0.6), (0.12, 0.88)
 """The least contrast and coherence in that window: about four shores that mostly run one way, or two that are straight."""
+STRAIGHT, STRAIGHT_SHARE = 0.96, 0.25
+"""A band needs that coherence over this share of it. Where a surface only fades out, its shores are too ragged."""
 
 
 def _components(mask: np.ndarray) -> tuple[int, np.ndarray]:
@@ -50,8 +52,11 @@ def _banded(missing: np.ndarray, by_void: np.ndarray) -> np.ndarray:
     count, labels = _components(bands)
     opens = np.bincount(labels[pool(by_void.view(np.uint8), 2, np.maximum).view(bool)], minlength=count) > 0
     index = np.flatnonzero(bands)
-    long = _lengths(index, labels.take(index), bands.shape[1], count) > min(LONG_BAND, max(bands.shape) / 4)
-    to_their_ends = largest_around(bands & (opens | long).take(labels), 2)  # the shores of a closed end run both ways
+    label = labels.take(index)
+    long = _lengths(index, label, bands.shape[1], count) > min(LONG_BAND, max(bands.shape) / 4)
+    dead_straight = ((contrast > BAND[0]) & (aligned > STRAIGHT * contrast)).take(index)
+    straight = np.bincount(label, dead_straight - STRAIGHT_SHARE, count) > 0
+    to_their_ends = largest_around(bands & (straight & (opens | long)).take(labels), 2)  # the shores of a closed end run both ways
     return doubled(stripes | to_their_ends, missing.shape)
 
 
