@@ -13,6 +13,7 @@ from depth_inpaint_ros import Inpainter, InpaintError, Validity
 from depth_inpaint_ros.core.despeckling import despeckled
 from depth_inpaint_ros.core.fills import Fills
 from depth_inpaint_ros.core.readings import Readings
+from depth_inpaint_ros.core.second_core import meanwhile
 
 
 @given(
@@ -113,6 +114,25 @@ def test_bad_settings_name_the_choices(settings, cause):
         Inpainter(**settings)
 
 
+def test_a_thread_that_outlives_the_main_one_can_still_fill():
+    program = """
+import threading, numpy as np
+from depth_inpaint_ros.core.second_core import meanwhile
+from depth_inpaint_ros import Inpainter
+fill, depth = Inpainter(device="cpu"), np.full((64, 64), 2000, np.uint16)
+depth[30:33, 30:33] = 0
+fill(depth)
+threading.Thread(target=lambda: (threading.main_thread().join(), print(fill(depth).depth.all()))).start()
+"""
+    assert subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, timeout=120).stdout == "True\n"
+
+
+def test_a_chore_on_the_second_core_hands_back_its_error_and_the_next_still_runs():
+    with pytest.raises(ZeroDivisionError):
+        meanwhile(lambda: 1 / 0).result(10)
+    assert meanwhile(lambda: 7).result(10) == 7
+
+
 def test_inpainters_are_built_and_used_on_several_threads_at_once(fast):
     depth = speckled(room())
     with ThreadPoolExecutor(4) as pool:
@@ -137,6 +157,7 @@ def test_a_forked_child_gets_a_clear_error(fast):
 def test_the_library_needs_no_pytorch_ros_extras_or_telemetry():
     script = """
 import sys, numpy
+from depth_inpaint_ros.core.second_core import meanwhile
 from depth_inpaint_ros import Inpainter
 from depth_inpaint_ros.errors import EXTRAS
 for extra in EXTRAS.values():

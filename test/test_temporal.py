@@ -39,6 +39,15 @@ class Stream:
         return round(1000 * metres.mean()) if len(metres) else 0
 
 
+def test_a_frame_that_fails_leaves_the_memory_as_it_was():
+    stream, other = Stream(), holed(900)
+    stream(wall(1500, SIZE))
+    gate = Gate(HoleMap(Readings.of(other), stream.settings), rated=True)
+    with pytest.raises(ZeroDivisionError):
+        stream.recent.steady(Observation(other, 1.5 / 30), gate, lambda: 1 / 0)
+    assert stream(holed()) == 1500
+
+
 def test_a_recent_reading_vouches_for_a_doubtful_fill_until_it_expires():
     stream = Stream()
     assert not Stream()(holed())

@@ -17,12 +17,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from depth_inpaint_ros.core import geometry
-from depth_inpaint_ros.core.correctness import BEHIND, surroundings
 from depth_inpaint_ros.core.fills import Fills
 from depth_inpaint_ros.core.guide_evidence import is_dark
 from depth_inpaint_ros.core.hole_map import HoleMap
 from depth_inpaint_ros.core.settings import Settings
 from depth_inpaint_ros.core.sites import DEEP_STEP, Sites, Support
+from depth_inpaint_ros.models.correctness import BEHIND, surroundings
 
 STEP, CHASM, STRAY_RATIO = np.float32(BEHIND), np.float32(4), 2.0
 """Ratios of depths."""
@@ -109,8 +109,7 @@ class Gate:
         may_grow = support.continues & (support.enclosed | inward | (confidence >= sure.at_an_outline))
         may_grow |= support.enclosed & (inward | (confidence >= sure.in_a_bay))
         between_shores = (around.enclosing > 0) & (STEP * depth > around.foremost)
-        low_step = inward & (around.enclosing < DEEP_STEP * depth)  # a wide hole's far shore may lie beyond `rearmost`
-        may_grow |= between_shores & low_step & (confidence >= sure.at_a_low_step)
+        may_grow |= between_shores & inward & (confidence >= sure.at_a_low_step)
         if self.guided:
             may_grow |= between_shores & (around.rearmost < geometry.VOID) & (confidence >= sure.at_a_deep_step)
             may_grow |= confidence >= sure.in_the_open

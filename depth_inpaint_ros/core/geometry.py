@@ -5,12 +5,12 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from depth_inpaint_ros.core.correctness import BEHIND
 from depth_inpaint_ros.core.fills import squares
 from depth_inpaint_ros.core.grids import BLOCK, CELL, Blocks, Cells, doubled
 from depth_inpaint_ros.core.morphology import CROSS, largest_around
 from depth_inpaint_ros.core.slits import slits
 from depth_inpaint_ros.core.spans import spans
+from depth_inpaint_ros.models.correctness import BEHIND
 from depth_inpaint_ros.models.inputs import pool
 
 BAY_REACH, LEAST_HOLES = 11, 3

@@ -48,4 +48,5 @@ class Sites(NamedTuple):
         """Whether each hole leads to something far behind that `depth`. A bay of an outline does, as between fingers.
         Speckle beside a void does not: it is one surface that fades out."""
         fades = self.around.by_speckle & (self.around.rearmost == geometry.VOID)
-        return np.asarray((self.around.rearmost > DEEP_STEP * depth) & ~fades)
+        far_shore = np.maximum(self.around.rearmost * ~fades, self.around.enclosing)  # a wide hole's lies beyond `rearmost`
+        return np.asarray(far_shore > DEEP_STEP * depth)

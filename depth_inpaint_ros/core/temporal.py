@@ -19,13 +19,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from depth_inpaint_ros.core.correctness import surroundings
 from depth_inpaint_ros.core.fills import NO_FILLS, Fills, rows_and_columns, squares
 from depth_inpaint_ros.core.gate import Gate, likely
 from depth_inpaint_ros.core.observation import CAMERA_RATE, Observation
 from depth_inpaint_ros.core.readings import Readings
 from depth_inpaint_ros.core.second_core import meanwhile
 from depth_inpaint_ros.core.stillness import SQUARE, Stillness
+from depth_inpaint_ros.models.correctness import surroundings
 
 LIFETIME = 0.5
 """Seconds that evidence lasts. A longer gap between stamps starts afresh."""

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from depth_inpaint_ros.core.correctness import BEHIND
+from depth_inpaint_ros.models.correctness import BEHIND
 
 FREE_PIXELS = 3
 """How far a surface may grow, for each 1024 pixels of the frame's longer side. Cameras drop that much of an outline."""

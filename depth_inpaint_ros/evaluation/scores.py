@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from depth_inpaint_ros.core.correctness import faults, surroundings
+from depth_inpaint_ros.models.correctness import faults, surroundings
 
 Scores = dict[str, float]
 PAPER_SCALE = 255 / 10_000

@@ -3,9 +3,9 @@
 import numpy as np
 
 from depth_inpaint_ros.core.calibration import Pinhole
-from depth_inpaint_ros.core.correctness import faults, surroundings, tolerance
 from depth_inpaint_ros.evaluation.geometry import moved, projected
 from depth_inpaint_ros.evaluation.scores import METRES
+from depth_inpaint_ros.models.correctness import faults, surroundings, tolerance
 
 
 def _testimony(points: np.ndarray, depth: np.ndarray, camera: Pinhole) -> tuple[np.ndarray, np.ndarray]:

@@ -2,6 +2,8 @@
 
 from typing import Any, NamedTuple, TypeVar
 
+from depth_inpaint_ros.models.correctness import tolerance
+
 Array = TypeVar("Array")
 INPUTS = {"survey": ("stride", "pooled", "pooled_guide"), "choose": ("pixels", "stride", "maps", "readings", "guide")}
 """In the order of each stage's arguments. The last is there only with a guide."""
@@ -48,5 +50,5 @@ MEDIAN_SIDE = 5
 
 def confidence_in_median(confidence: Any, own: Any, median: Any) -> Any:
     """A median on another surface than a pixel's `own` depth can only be right if that is wrong. For arrays or tensors."""
-    moved = abs(median - own) > 0.02 * own
+    moved = abs(median - own) > tolerance(own)
     return confidence - moved * (2 * confidence - 1).clip(min=0)

@@ -8,11 +8,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from depth_inpaint_ros.core.correctness import surroundings
 from depth_inpaint_ros.core.geometry import on_near_side
 from depth_inpaint_ros.core.grids import CELL, Blocks, Cells
 from depth_inpaint_ros.core.morphology import nearest_beside
 from depth_inpaint_ros.core.spans import spans
+from depth_inpaint_ros.models.correctness import surroundings
 from depth_inpaint_ros.models.inputs import Inputs, Layout
 from depth_inpaint_ros.models.stages import stage_inputs
 from depth_inpaint_ros.simulation.noise import Rng

@@ -6,10 +6,10 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from depth_inpaint_ros.core.correctness import CENTRE, faults
 from depth_inpaint_ros.models.arithmetic import softsign
 from depth_inpaint_ros.models.choice_model import ChoiceModel
 from depth_inpaint_ros.models.chooser import Guesses
+from depth_inpaint_ros.models.correctness import CENTRE, faults
 from depth_inpaint_ros.models.inputs import NEAREST
 from depth_inpaint_ros.simulation.noise import Rng
 from depth_inpaint_ros.simulation.sensor import capture, drawn_cause

@@ -3,9 +3,9 @@
 import numpy as np
 import torch
 
-from depth_inpaint_ros.core.correctness import CENTRE, faults
 from depth_inpaint_ros.core.gate import likely
 from depth_inpaint_ros.core.settings import Settings
+from depth_inpaint_ros.models.correctness import CENTRE, faults
 from depth_inpaint_ros.models.inputs import MARGIN
 from depth_inpaint_ros.models.model import Model
 from depth_inpaint_ros.models.stages import Choices
