@@ -80,7 +80,7 @@ def test_the_rules_let_a_surface_grow_two_pixels_and_paint_nothing_behind_it():
 def test_only_a_sure_model_with_a_guide_grows_a_surface_over_a_deep_step():
     depth, _ = box_with_dark_side(12)
     assert admitted(depth, 1000, confidence=0.98, guide=GREY)[210:390, 250:262].all()
-    assert admitted(depth, 1000, confidence=0.95, guide=GREY)[300, 250:262].sum() == 2
+    assert admitted(depth, 1000, confidence=0.96, guide=GREY)[300, 250:262].sum() == 2
     assert admitted(depth, 1000, confidence=0.999)[300, 250:262].sum() == 2
 
 

@@ -40,7 +40,7 @@ class Sure(NamedTuple):
     in_the_open: float = np.inf
 
 
-SURE_ALONE, SURE_WITH_A_GUIDE = Sure(0.97, 0.975, 0.98), Sure(0.93, 0.93, 0.96, 0.96, 0.995)
+SURE_ALONE, SURE_WITH_A_GUIDE = Sure(0.97, 0.975, 0.98), Sure(0.93, 0.93, 0.96, 0.97, 0.995)
 
 
 def likely(right: Any, behind: Any, min_confidence: float) -> Any:
