@@ -1,6 +1,8 @@
 import multiprocessing
+import os
 import subprocess
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -131,6 +133,18 @@ def test_a_chore_on_the_second_core_hands_back_its_error_and_the_next_still_runs
     with pytest.raises(ZeroDivisionError):
         meanwhile(lambda: 1 / 0).result(10)
     assert meanwhile(lambda: 7).result(10) == 7
+
+
+@pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="needs two cores")
+def test_each_caller_has_its_own_helper_which_ends_with_it():
+    helpers = []
+    for _ in range(2):
+        caller = threading.Thread(target=lambda: helpers.append(meanwhile(threading.current_thread).result()))
+        caller.start()
+        caller.join()
+        del caller
+        helpers[-1].join(10)
+    assert helpers[0] is not helpers[1] and not any(helper.is_alive() for helper in helpers)
 
 
 def test_inpainters_are_built_and_used_on_several_threads_at_once(fast):

@@ -2,14 +2,16 @@
 
 import os
 import threading
+import weakref
 from collections.abc import Callable
 from concurrent.futures import Future
-from functools import cache
 from queue import SimpleQueue
 from typing import Any, TypeVar
 
 Answer = TypeVar("Answer")
-Chores = SimpleQueue[tuple[Callable[[], Any], Future[Any]]]
+Chores = SimpleQueue[tuple[Callable[[], Any], Future[Any]] | None]
+
+_of_caller = threading.local()
 
 
 def _do(chore: Callable[[], Answer], future: Future[Answer]) -> None:
@@ -20,15 +22,17 @@ def _do(chore: Callable[[], Answer], future: Future[Answer]) -> None:
 
 
 def _serve(chores: Chores) -> None:
-    while True:
-        _do(*chores.get())
+    while chore := chores.get():
+        _do(*chore)
 
 
-@cache
 def _chores() -> Chores:
-    """A `ThreadPoolExecutor` would refuse the threads of a program whose main thread has ended."""
-    chores = Chores()
-    threading.Thread(target=_serve, args=(chores,), name="depth-inpaint", daemon=True).start()
+    """Each calling thread has its own helper. A `ThreadPoolExecutor` would refuse one that outlives the main thread."""
+    chores: Chores | None = getattr(_of_caller, "chores", None)
+    if chores is None:
+        chores = _of_caller.chores = Chores()
+        threading.Thread(target=_serve, args=(chores,), name="depth-inpaint", daemon=True).start()
+        weakref.finalize(threading.current_thread(), chores.put, None).atexit = False
     return chores
 
 
