@@ -421,6 +421,13 @@ def test_a_straight_band_may_be_a_pole_but_a_ragged_one_is_a_wall_that_fades(rag
     assert share > 0.6 if filled else share < 0.05
 
 
+@pytest.mark.parametrize("turns", range(4))
+@pytest.mark.parametrize("width", [14, 20, 28])
+def test_a_dark_bar_before_a_floor_is_not_painted_over(width, turns):
+    floor, bar = (np.rot90(image, turns) for image in (1e6 / (100 + 0.8 * ROW), np.abs(ROW - 321.5) < width / 2))
+    assert not admitted(np.ascontiguousarray(noisy(floor, bar)), floor)[bar].any()
+
+
 def test_a_pole_is_long_for_the_size_of_its_frame():
     pole = (np.abs(COLUMN - 160) < 8) & (ROW > 110)
     assert not admitted(noisy(wall(3000, SIZE), pole)[:240, :320].copy(), 3000)[130:220, 153:168].any()

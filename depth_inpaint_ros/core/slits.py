@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from depth_inpaint_ros.core.fills import rows_and_columns, squares
-from depth_inpaint_ros.core.grids import Blocks, Cells, doubled
+from depth_inpaint_ros.core.grids import CELL, REACHES, Blocks, Cells, doubled
 from depth_inpaint_ros.core.morphology import closed, largest_around
 from depth_inpaint_ros.models.inputs import pool
 
@@ -29,7 +29,7 @@ STRIPE_WINDOW, LONG_BAND = 7, 20
 In a small frame, a quarter of its side is long."""
 STRIPES, BAND = (0.3, 0.6), (0.12, 0.88)
 """The least contrast and coherence in that window: about four shores that mostly run one way, or two that are straight."""
-STRAIGHT, STRAIGHT_SHARE = 0.96, 0.25
+STRAIGHT, STRAIGHT_SHARE = 0.96, 0.2
 """A band needs that coherence over this share of it. Where a surface only fades out, its shores are too ragged."""
 
 
@@ -77,13 +77,24 @@ def _thin(cells: Cells, blocks: Blocks, enclosing: np.ndarray, by_void: np.ndarr
     return np.asarray(cells.holed & (doubled(sparse, cells.shape) | banded))
 
 
+def _receding(blocks: Blocks, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """The factor by which the range of depths around those cells grows, from a reach of four blocks to one of eight."""
+    nearest, farthest = (units + np.float32(1) for units in blocks.extremes_at(CELL * rows, CELL * columns))
+    ranges = dict(zip(REACHES, farthest / nearest, strict=True))
+    return np.asarray(ranges[8] / ranges[4])
+
+
 def _steps(cells: Cells, blocks: Blocks, enclosing: np.ndarray, index: np.ndarray, block: np.ndarray) -> np.ndarray:
     """The ratio of the depths on the two sides of some cells, whose positions are given among the cells and the blocks."""
     negated, farthest = (largest_around(image, 1).take(index) for image in (cells.negated, cells.depth))
     # Across a wider hole, the far and the near side's closings differ at a step, but not on a slope.
     near_side, across_more = (closed(-blocks.negated, reach).take(block) for reach in ACROSS)
     near_side |= across_more * (near_side == 0)
-    return np.asarray(np.maximum(farthest / (-negated + np.float32(1)), enclosing.take(index) / (near_side + np.float32(1))))
+    across = enclosing.take(index) / (near_side + np.float32(1))
+    # But a floor recedes across a wide bar. It goes on receding beyond the bar's shores, which a low step does not.
+    wide = np.flatnonzero((across > LEVEL) & (across < EDGE) & (blocks.farthest.take(block) == 0))
+    across[wide] /= _receding(blocks, *rows_and_columns(index.take(wide), cells.shape[1]))
+    return np.asarray(np.maximum(farthest / (-negated + np.float32(1)), across))
 
 
 def _marked(index: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
