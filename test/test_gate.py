@@ -355,6 +355,17 @@ def test_pixels_that_share_a_choice_save_work_and_keep_a_slope_smooth(fast, monk
     assert (filled[1::2] < filled[::2]).mean() > 0.9
 
 
+def test_a_hole_in_the_middle_is_asked_about_evenly_on_both_sides(fast, monkeypatch):
+    asked, choose = [], CpuSession.choose
+    monkeypatch.setattr(CpuSession, "choose", lambda self, rows, columns: asked.extend(columns) or choose(self, rows, columns))
+    monkeypatch.setattr(triage, "SMOOTH", 0)
+    monkeypatch.setattr(triage, "SAFE_OUTLINE", 0)
+    depth = wall(2000, SIZE)
+    depth[300:324, 308:332] = 0
+    fast.with_settings(device="cpu")(depth)
+    assert 0 < len(asked) < 24 * 24 and sorted(asked) == sorted(639 - column for column in asked)
+
+
 @pytest.mark.parametrize("false", [60, 30000, 65535])
 def test_false_readings_pass_through_and_seed_nothing(fast, false):
     depth = noisy(wall(2500, SIZE))
