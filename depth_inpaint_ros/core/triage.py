@@ -82,12 +82,12 @@ def _leaders(sites: Sites, asked: np.ndarray, width: int) -> np.ndarray:
     sharing = np.flatnonzero((nearest == 0) | ((enclosing > 0) & (np.maximum(enclosing, farthest) < STEP * nearest)))
     to_corner = np.where(farthest.take(sharing) > 0, np.int32(-CELL), np.int32(-BLOCK))  # both are powers of two
     rows, columns = (axis.take(asked.take(sharing)) for axis in (sites.rows, sites.columns))
-    cell = squares(rows & to_corner, columns & to_corner, CELL, -(-width // CELL))
+    group = 2 * squares(rows & to_corner, columns & to_corner, CELL, -(-width // CELL)) + (to_corner == -BLOCK)
     # The pixel nearest the frame's middle is written last, and so leads. A mirrored frame then has the same leaders.
     inwards = np.abs(2 * columns + 1 - width).astype(np.uint16).argsort(kind="stable")[::-1]
-    leaders, of_cell = np.arange(len(asked)), np.empty(cell.max(initial=0) + 1, np.intp)
-    of_cell[cell.take(inwards)] = sharing.take(inwards)
-    leaders[sharing] = of_cell.take(cell)
+    leaders, of_group = np.arange(len(asked)), np.empty(group.max(initial=0) + 1, np.intp)
+    of_group[group.take(inwards)] = sharing.take(inwards)
+    leaders[sharing] = of_group.take(group)
     return leaders
 
 
