@@ -20,9 +20,9 @@ HOPELESS = 0.6
 """Where it is less sure than this, the chooser would not pass the gate either, except on the near side of an outline."""
 HOPELESS_IF_HARD, HOPELESS_IF_HARD_WITH_GUIDE = 0.85, 0.7
 """The same in a bay of an outline and behind an obstacle, since the gate asks more there."""
-SAFE_OUTLINE, FAR_BEHIND = 0.03, np.float32(2)
-"""On the near side of an outline, the reading beside a pixel stands if the network sees no more risk than that, and does not
-put the pixel so many times as far."""
+SAFE_OUTLINE = 0.03
+"""On the near side of an outline, the reading beside a pixel stands if the network sees no more risk than this, and agrees.
+Where it puts the pixel behind, the next frame often reads it so, and the depth would jump."""
 BEHIND_SHARE = 0.25
 """Of the faults in plain pixels, about this share lie behind the truth. Most float."""
 MOST_SLANT = 0.01
@@ -66,7 +66,7 @@ def _settle_outlines(maps: Maps, gate: Gate, sites: Sites, fills: Fills, square:
     """Gives the `outline` ones among the `fills` the reading beside them, where that is safe. Returns those."""
     reading = sites.beside.take(outline) * np.float32(gate.readings.unit)
     exposure = _chance(maps.exposure.take(square.take(outline)))
-    safe = (exposure <= SAFE_OUTLINE) & (fills.metres.take(outline) < FAR_BEHIND * reading)
+    safe = (exposure <= SAFE_OUTLINE) & (fills.metres.take(outline) < STEP * reading)
     fills.put(outline[safe], reading[safe], 1 - exposure[safe], exposure[safe])
     return np.asarray(outline[safe])
 
