@@ -8,14 +8,12 @@ from hypothesis import strategies as st
 from scenes import noisy, room, wall
 
 from depth_inpaint_ros import Settings, Validity
-from depth_inpaint_ros.core import triage
 from depth_inpaint_ros.core.fills import Fills
 from depth_inpaint_ros.core.gate import Gate
 from depth_inpaint_ros.core.hole_map import HoleMap
 from depth_inpaint_ros.core.lit_area import lit_area
 from depth_inpaint_ros.core.readings import Readings
 from depth_inpaint_ros.core.wide_holes import wide_holes
-from depth_inpaint_ros.runtimes.cpu import CpuSession
 from depth_inpaint_ros.simulation.holes import hidden_pixels
 
 SIZE = (640, 640)
@@ -327,43 +325,6 @@ def test_a_thin_outline_closes_on_real_surfaces(fast):
     fills = fast(noisy(np.where(radius < 100, 2000, 4000), outline)).depth[outline].astype(int)
     assert (fills > 0).mean() >= 0.9
     assert ((fills > 0) & (np.abs(fills - 2000) > 40) & (np.abs(fills - 4000) > 80)).mean() <= 0.01
-
-
-def test_settling_outlines_without_the_chooser_saves_work_and_moves_no_fill(fast, monkeypatch):
-    asked, choose = [], CpuSession.choose
-    monkeypatch.setattr(CpuSession, "choose", lambda self, rows, columns: asked.append(len(rows)) or choose(self, rows, columns))
-    radius = np.hypot(ROW - 320, COLUMN - 320)
-    outline = (radius >= 100) & (radius < 102)
-    inpainter, depth = fast.with_settings(device="cpu"), noisy(np.where(radius < 100, 2000, 2800), outline)
-    quick = inpainter(depth).depth[outline]
-    monkeypatch.setattr(triage, "SAFE_OUTLINE", 0)
-    thorough = inpainter(depth).depth[outline]
-    both = (quick > 0) & (thorough > 0)
-    assert asked[0] < asked[1] and both.mean() > 0.5
-    assert (np.abs(quick[both] - thorough[both].astype(int)) < 40).mean() > 0.95
-
-
-def test_pixels_that_share_a_choice_save_work_and_keep_a_slope_smooth(fast, monkeypatch):
-    asked, choose = [], CpuSession.choose
-    monkeypatch.setattr(CpuSession, "choose", lambda self, rows, columns: asked.append(len(rows)) or choose(self, rows, columns))
-    monkeypatch.setattr(triage, "SMOOTH", 0)  # so that no pixel is plain
-    floor, hole = 1e6 / (200 + 0.7 * ROW), np.s_[300:324, 300:324]
-    depth = floor.astype(np.uint16)
-    depth[hole] = 0
-    filled = fast.with_settings(device="cpu")(depth).depth[hole].astype(int)
-    assert 0 < asked[0] <= 12 * 12 and np.abs(filled / floor[hole] - 1).max() < 0.01
-    assert (filled[1::2] < filled[::2]).mean() > 0.9
-
-
-def test_a_hole_in_the_middle_is_asked_about_evenly_on_both_sides(fast, monkeypatch):
-    asked, choose = [], CpuSession.choose
-    monkeypatch.setattr(CpuSession, "choose", lambda self, rows, columns: asked.extend(columns) or choose(self, rows, columns))
-    monkeypatch.setattr(triage, "SMOOTH", 0)
-    monkeypatch.setattr(triage, "SAFE_OUTLINE", 0)
-    depth = wall(2000, SIZE)
-    depth[300:324, 308:332] = 0
-    fast.with_settings(device="cpu")(depth)
-    assert 0 < len(asked) < 24 * 24 and sorted(asked) == sorted(639 - column for column in asked)
 
 
 @pytest.mark.parametrize("false", [60, 30000, 65535])

@@ -6,8 +6,8 @@ import numpy as np
 from depth_inpaint_ros.core.fills import NO_FILLS, Fills, rows_and_columns, squares
 from depth_inpaint_ros.core.gate import STEP, Gate
 from depth_inpaint_ros.core.geometry import on_near_side
-from depth_inpaint_ros.core.grids import BLOCK, CELL
 from depth_inpaint_ros.core.proposals import finite
+from depth_inpaint_ros.core.sharing import ALONE, leaders
 from depth_inpaint_ros.core.sites import Sites
 from depth_inpaint_ros.models.stages import Maps
 from depth_inpaint_ros.runtimes.runtime import Session
@@ -19,7 +19,7 @@ BEYOND_DOUBT = 0.995
 HOPELESS = 0.6
 """Where it is less sure than this, the chooser would not pass the gate either, except on the near side of an outline."""
 HOPELESS_IF_HARD, HOPELESS_IF_HARD_WITH_GUIDE = 0.85, 0.7
-"""The same in a bay of an outline and behind an obstacle, since the gate asks more there."""
+"""The same in an open hole, in a bay and behind an obstacle, since the gate asks more there."""
 SAFE_OUTLINE = 0.03
 """On the near side of an outline, the reading beside a pixel stands if the network sees no more risk than this, and agrees.
 Where it puts the pixel behind, the next frame often reads it so, and the depth would jump."""
@@ -54,9 +54,10 @@ def _undecided(gate: Gate, sites: Sites, fills: Fills, spread: np.ndarray, near_
     """Whether the chooser might do better than the network's `fills`, whose depths vary by `spread` around each."""
     depth, confidence = fills.metres * np.float32(1 / gate.readings.unit), fills.confidence
     in_a_bay, behind_obstacle = sites.open_on_background(depth), sites.behind_obstacle(depth)
-    routine = sites.enclose(depth) & ~(in_a_bay | behind_obstacle)
+    inward = sites.enclose(depth) & ~in_a_bay
+    routine = inward & ~behind_obstacle
     plain = (spread < SMOOTH * fills.metres) & ((routine & (confidence >= PLAIN)) | (confidence >= BEYOND_DOUBT))
-    hard = (in_a_bay & (sites.beside == 0)) | (behind_obstacle & ~(near_side | sites.around.by_speckle))
+    hard = (~inward & (sites.beside == 0)) | (behind_obstacle & ~(near_side | sites.around.by_speckle))
     hopeless = hard & (confidence < (HOPELESS_IF_HARD_WITH_GUIDE if gate.guided else HOPELESS_IF_HARD))
     hopeless |= ~near_side & (confidence < HOPELESS)
     return np.asarray(~(plain | hopeless | gate.refuses_any(sites)))
@@ -71,32 +72,20 @@ def _settle_outlines(maps: Maps, gate: Gate, sites: Sites, fills: Fills, square:
     return np.asarray(outline[safe])
 
 
-def _leaders(sites: Sites, asked: np.ndarray, width: int) -> np.ndarray:
-    """For each of the `asked` sites, which of them stands for it.
-
-    A cell shares one unless it lies by a step or an open shore. Far from any reading, a whole block does.
-    """
-    enclosing, nearest, farthest = (
-        values.take(asked) for values in (sites.around.enclosing, sites.around.nearest_by, sites.around.farthest_by)
+def _ask_chooser(session: Session, gate: Gate, sites: Sites, fills: Fills, near_side: np.ndarray, asked: np.ndarray) -> None:
+    """Pixels share by what lies beside them: nothing, the near side of an outline, or another reading."""
+    rows, columns, beside, near_side = (values.take(asked) for values in (sites.rows, sites.columns, sites.beside, near_side))
+    estimate, nearest, enclosing = (
+        values.take(asked) for values in (fills.metres, sites.around.nearest_by, sites.around.enclosing)
     )
-    sharing = np.flatnonzero((nearest == 0) | ((enclosing > 0) & (np.maximum(enclosing, farthest) < STEP * nearest)))
-    to_corner = np.where(farthest.take(sharing) > 0, np.int32(-CELL), np.int32(-BLOCK))  # both are powers of two
-    rows, columns = (axis.take(asked.take(sharing)) for axis in (sites.rows, sites.columns))
-    group = 2 * squares(rows & to_corner, columns & to_corner, CELL, -(-width // CELL)) + (to_corner == -BLOCK)
-    # The pixel nearest the frame's middle is written last, and so leads. A mirrored frame then has the same leaders.
-    inwards = np.abs(2 * columns + 1 - width).astype(np.uint16).argsort(kind="stable")[::-1]
-    leaders, of_group = np.arange(len(asked)), np.empty(group.max(initial=0) + 1, np.intp)
-    of_group[group.take(inwards)] = sharing.take(inwards)
-    leaders[sharing] = of_group.take(group)
-    return leaders
+    depth, kinds = estimate * np.float32(1 / gate.readings.unit), (beside > 0) + near_side.view(np.uint8)
+    # Where a surface would grow over a step, the odds fall with every pixel.
+    kinds[(beside == 0) & (nearest > 0) & (enclosing > STEP * depth)] = ALONE
+    leader = leaders(rows, columns, kinds, np.where(near_side, beside, depth), session.inputs.layout.width)
 
-
-def _ask_chooser(session: Session, sites: Sites, fills: Fills, asked: np.ndarray) -> None:
-    leaders = _leaders(sites, asked, session.inputs.layout.width)
-    leads = leaders == np.arange(len(asked))
-    choices = session.choose(sites.rows.take(asked[leads]), sites.columns.take(asked[leads]))
-    answer, estimate = (leads.cumsum() - 1).take(leaders), fills.metres.take(asked)
-    slant = (estimate / estimate.take(leaders)).clip(1 - MOST_SLANT, 1 + MOST_SLANT)
+    leads = leader == np.arange(len(asked))
+    choices, answer = session.choose(rows.compress(leads), columns.compress(leads)), (leads.cumsum() - 1).take(leader)
+    slant = (estimate / estimate.take(leader)).clip(1 - MOST_SLANT, 1 + MOST_SLANT)
     fills.put(asked, slant * choices.safest.take(answer), choices.safest_right.take(answer), choices.safest_behind.take(answer))
 
 
@@ -116,5 +105,5 @@ def triaged(session: Session, gate: Gate, rates_outlines: bool) -> Fills:
     undecided = _undecided(gate, sites, fills, spread, near_side)
     if rates_outlines:
         undecided[_settle_outlines(maps, gate, sites, fills, square, np.flatnonzero(undecided & near_side))] = False
-    _ask_chooser(session, sites, fills, np.flatnonzero(undecided))
+    _ask_chooser(session, gate, sites, fills, near_side, np.flatnonzero(undecided))
     return finite(fills)

@@ -1,0 +1,33 @@
+"""Lets like neighbours share one answer of the chooser. Each still passes the gate by itself."""
+
+import numpy as np
+
+from depth_inpaint_ros.core.fills import squares
+from depth_inpaint_ros.core.grids import BLOCK, CELL
+
+ALIKE = 0.02
+"""The relative difference of depths within which pixels share."""
+KINDS, ALONE = 3, 255
+"""How many kinds of pixel there are, and the kind that never shares."""
+
+
+def _worst_first(rows: np.ndarray, columns: np.ndarray, width: int) -> np.ndarray:
+    """The best leaders lie in the middle of their block. Ties go to the frame's middle, so that mirroring changes none."""
+    down, across = (np.abs(2 * (axis % BLOCK).astype(np.int8) - (BLOCK - 1)) for axis in (rows, columns))
+    outer_half = (columns % BLOCK < BLOCK // 2) == (columns < width // 2)
+    return (down + across + outer_half).argsort(kind="stable")[::-1]
+
+
+def leaders(rows: np.ndarray, columns: np.ndarray, kinds: np.ndarray, depth: np.ndarray, width: int) -> np.ndarray:
+    """For each pixel, which of them stands for it: one of its own kind and about its depth, in its block, or else its cell."""
+    leader, pending = np.arange(len(rows)), _worst_first(rows, columns, width)
+    pending = pending.compress(kinds.take(pending) != ALONE)
+    for side in (BLOCK, CELL):
+        group = KINDS * squares(rows.take(pending), columns.take(pending), side, -(-width // side)) + kinds.take(pending)
+        best = np.empty(group.max(initial=0) + 1, np.int32)
+        best[group] = pending  # the last stays
+        offered, own = best.take(group), depth.take(pending)
+        alike = np.abs(own - depth.take(offered)) <= ALIKE * own
+        leader[pending] = np.where(alike, offered, pending)
+        pending = pending.compress(~alike)
+    return leader

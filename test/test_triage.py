@@ -1,0 +1,80 @@
+"""Which pixels reach the chooser."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scenes import noisy, wall
+
+from depth_inpaint_ros.core import sharing, triage
+from depth_inpaint_ros.runtimes.cpu import CpuSession
+
+SIZE = (640, 640)
+ROW, COLUMN = np.indices(SIZE)
+RADIUS = np.hypot(ROW - 320, COLUMN - 320)
+OUTLINE = (RADIUS >= 100) & (RADIUS < 102)
+
+
+@pytest.fixture
+def asking(fast, monkeypatch):
+    """Gives the filled depth, and the columns of the pixels that the chooser was asked about."""
+    asked, choose = [], CpuSession.choose
+    monkeypatch.setattr(CpuSession, "choose", lambda self, rows, columns: asked.append(columns) or choose(self, rows, columns))
+    return lambda depth: (fast.with_settings(device="cpu")(depth).depth.astype(int), asked.pop())
+
+
+@pytest.fixture
+def nothing_settled(monkeypatch):
+    monkeypatch.setattr(triage, "SMOOTH", 0)
+    monkeypatch.setattr(triage, "SAFE_OUTLINE", 0)
+
+
+def assert_alike(quick, thorough):
+    both = (quick > 0) & (thorough > 0)
+    assert both.mean() > 0.5 and (np.abs(quick - thorough)[both] < 40).mean() > 0.95
+
+
+def test_settling_outlines_without_the_chooser_saves_work_and_moves_no_fill(asking, monkeypatch):
+    depth = noisy(np.where(RADIUS < 100, 2000, 2800), OUTLINE)
+    quick, few = asking(depth)
+    monkeypatch.setattr(triage, "SAFE_OUTLINE", 0)
+    thorough, many = asking(depth)
+    assert len(few) < len(many)
+    assert_alike(quick[OUTLINE], thorough[OUTLINE])
+
+
+def test_sharing_along_an_outline_saves_work_and_moves_no_fill(asking, nothing_settled, monkeypatch):
+    depth = noisy(np.where(RADIUS < 100, 2000, 2800), OUTLINE)
+    quick, few = asking(depth)
+    monkeypatch.setattr(sharing, "ALIKE", -1)
+    thorough, many = asking(depth)
+    assert len(few) < len(many) / 3
+    assert_alike(quick[OUTLINE], thorough[OUTLINE])
+
+
+def test_pixels_that_share_a_choice_keep_a_slope_smooth(asking, nothing_settled):
+    floor, hole = 1e6 / (200 + 0.7 * ROW), np.s_[300:324, 300:324]
+    depth = floor.astype(np.uint16)
+    depth[hole] = 0
+    filled, asked = asking(depth)
+    assert 0 < len(asked) < 12 * 12 and np.abs(filled[hole] / floor[hole] - 1).max() < 0.01
+    assert (np.diff(filled[hole], axis=0) < 0).mean() > 0.9
+
+
+def test_a_hole_in_the_middle_is_asked_about_evenly_on_both_sides(asking, nothing_settled):
+    depth = wall(2000, SIZE)
+    depth[300:324, 308:332] = 0
+    _, asked = asking(depth)
+    assert 0 < len(asked) < 24 * 24 and sorted(asked) == sorted(639 - asked)
+
+
+@given(st.integers(1, 30), st.integers(1, 30), st.floats(0, 1), st.floats(0, 0.1), st.integers(0, 999))
+def test_a_leader_is_a_like_pixel_of_the_same_block_that_follows_no_other(height, width, share, spread, seed):
+    rng = np.random.default_rng(seed)
+    rows, columns = (axis.astype(np.int32) for axis in np.nonzero(rng.random((height, width)) < share))
+    kinds, depth = rng.integers(sharing.KINDS, size=len(rows)), 1 + spread * rng.random(len(rows))
+    kinds[::7] = sharing.ALONE
+    leader = sharing.leaders(rows, columns, kinds, depth, width)
+    assert np.array_equal(leader[leader], leader) and np.array_equal(kinds[leader], kinds)
+    assert np.array_equal(rows[leader] // 4, rows // 4) and np.array_equal(columns[leader] // 4, columns // 4)
+    assert (np.abs(depth[leader] / depth - 1) <= 0.0201).all() and np.array_equal(leader[::7], np.arange(len(rows))[::7])
