@@ -5,6 +5,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from depth_inpaint_ros.core.fills import squares
 from depth_inpaint_ros.core.readings import Readings
 
 SAMPLING, SQUARE = 2, 8
@@ -52,6 +53,9 @@ class Stillness(NamedTuple):
         sampled = _sampled(readings)
         measured = _share(sampled > 0)
         return cls(sampled, measured, np.zeros(measured.shape, bool))
+
+    def at(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        return self.still.take(squares(rows, columns, SQUARE, self.still.shape[1]))
 
     def at_next(self, readings: Readings) -> "Stillness":
         before, now = self.sampled, _sampled(readings)

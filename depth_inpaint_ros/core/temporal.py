@@ -19,12 +19,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from depth_inpaint_ros.core.fills import NO_FILLS, Fills, rows_and_columns, squares
+from depth_inpaint_ros.core.fills import NO_FILLS, Fills, rows_and_columns
 from depth_inpaint_ros.core.gate import Gate, likely
 from depth_inpaint_ros.core.observation import CAMERA_RATE, Observation
 from depth_inpaint_ros.core.readings import Readings
 from depth_inpaint_ros.core.second_core import meanwhile
-from depth_inpaint_ros.core.stillness import SQUARE, Stillness
+from depth_inpaint_ros.core.stillness import Stillness
 from depth_inpaint_ros.models.correctness import surroundings
 
 LIFETIME = 0.5
@@ -65,8 +65,11 @@ class Memory:
         self._slots = np.empty(0, np.int32)
         """For each pixel, 1 more than its position among the kept ones, or 0 if nothing is remembered of it."""
 
-    def _recall(self, index: np.ndarray, before: Readings) -> Kept:
-        """The last frame's reading or kept fill at those pixels, with 0 m for a blank."""
+    def _afresh(self, new: Fills) -> Kept:
+        return Kept(new, np.full(len(new.index), self._clock), np.zeros(len(new.index), bool))
+
+    def _recall(self, index: np.ndarray, before: Readings, then: float) -> Kept:
+        """The last frame's reading or kept fill at those pixels, with 0 m for a blank. `then` was its time."""
         slot, read = self._slots.take(index), before.units.take(index) * np.float32(before.unit)
 
         def kept(values: np.ndarray, of_a_reading: float) -> np.ndarray:
@@ -74,10 +77,11 @@ class Memory:
 
         last, confirmed, was_read = self._kept
         fills = Fills(index, read + kept(last.metres, 0), kept(last.confidence, READING_CONFIDENCE), kept(last.risk, 0))
-        return Kept(fills, kept(confirmed, self._clock), kept(was_read, True))
+        return Kept(fills, kept(confirmed, then), kept(was_read, True))
 
-    def _weigh(self, new: Fills, recalled: Kept, still: np.ndarray, readings: Readings, min_confidence: float) -> Kept:
+    def _weigh(self, new: Fills, recalled: Kept, readings: Readings, min_confidence: float) -> Kept:
         """The module's table."""
+        still = self._stillness.at(*rows_and_columns(new.index, readings.units.shape[1]))
         old, doubt, allowed = recalled.fills, 1 - new.confidence, 1 - min_confidence
         known = still & (old.metres > 0) & (self._clock - recalled.confirmed <= LIFETIME)
         same_surface, read = np.abs(old.metres - new.metres) < AGREEMENT * new.metres, known & recalled.was_read
@@ -104,14 +108,16 @@ class Memory:
         if before is None or before.units.shape != readings.units.shape or not 0 <= elapsed <= LIFETIME:
             new = propose()
             self._stillness, self._slots = Stillness.at_first(readings), np.zeros(readings.units.size, np.int32)
-            weighed = Kept(new, np.full(len(new.index), self._clock), np.zeros(len(new.index), bool))
+            weighed = self._afresh(new)
         else:
             stillness = meanwhile(partial(self._stillness.at_next, readings))
             new = propose()
-            recalled, self._stillness = self._recall(new.index, before), stillness.result()
+            self._stillness, then = stillness.result(), self._clock
             self._clock += max(elapsed, 1 / CAMERA_RATE)  # so that evidence also expires under repeated stamps
-            here = squares(*rows_and_columns(new.index, readings.units.shape[1]), SQUARE, self._stillness.still.shape[1])
-            weighed = self._weigh(new, recalled, self._stillness.still.take(here), readings, gate.min_confidence)
+            if self._stillness.still.any():
+                weighed = self._weigh(new, self._recall(new.index, before, then), readings, gate.min_confidence)
+            else:
+                weighed = self._afresh(new)
             self._slots[self._kept.fills.index] = 0
         admitted = gate.admits(weighed.fills)
         self._readings, self._stamp, self._kept = readings, stamp, weighed
