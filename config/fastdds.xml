@@ -14,6 +14,14 @@
   </transport_descriptors>
   <participant profile_name="depth_inpaint" is_default_profile="true">
     <rtps>
+      <!-- If the default five are missed, peers find the node only three seconds later. -->
+      <builtin>
+        <discovery_config>
+          <initialAnnouncements>
+            <count>20</count>
+          </initialAnnouncements>
+        </discovery_config>
+      </builtin>
       <userTransports>
         <transport_id>shm</transport_id>
         <transport_id>udp</transport_id>

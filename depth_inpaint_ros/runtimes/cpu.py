@@ -18,12 +18,13 @@ from depth_inpaint_ros.runtimes.runtime import Runtime, Session, chunks, empty_c
 sys.modules.setdefault("openvino_telemetry", None)  # type: ignore[arg-type]
 import openvino as ov  # noqa: E402
 import openvino.opset13 as ops  # noqa: E402
+from openvino.passes import ConstantFolding, Manager  # noqa: E402
 
 OPTIONS = {"INFERENCE_PRECISION_HINT": "f32", "ENABLE_CPU_PINNING": False, "SNIPPETS_MODE": "DISABLE"}
-"""Snippets generate code for chains of small steps. That takes a quarter of the start and 30 MB, and here saves no time."""
+"""Snippets generate code for chains of small steps. That takes a quarter of the start and 30 MB, to save 2% of a frame's time."""
 MOST_STREAMS = 4
 """Each holds its own compiled chooser, of about 20 MB."""
-CHUNK = 720
+CHUNK = 560
 """Pixels for each call of the chooser: few enough for one core's cache. With a power of two, rows would evict each other."""
 
 
@@ -48,6 +49,14 @@ def _bind(graph: ov.Model, weights: Weights, stage: str) -> ov.Model:
             raise InpaintError(f"the tensors in {weights.name} do not fit the {weights.architecture.model} model that it names")
         parameter.output(0).replace(ops.constant(weights.tensors[name]).output(0))
         graph.remove_parameter(parameter)
+    return graph
+
+
+def _folded(graph: ov.Model) -> ov.Model:
+    """Half of an export's steps only work out constants. Without them, shaping and compiling take a third less time."""
+    passes = Manager()
+    passes.register_pass(ConstantFolding())
+    passes.run_passes(graph)
     return graph
 
 
@@ -123,7 +132,7 @@ def runtime(weights: Weights) -> Runtime:
     core, graphs = ov.Core(), _graphs(weights)
 
     def stage(name: str, guided: bool) -> ov.Model:
-        return _bind(core.read_model(graphs[graph_name(name, guided)]), weights, name)
+        return _folded(_bind(core.read_model(graphs[graph_name(name, guided)]), weights, name))
 
     def session(layout: Layout) -> Session:
         compiled = CpuSession(core, layout, stage("survey", layout.guided), stage("choose", layout.guided))
