@@ -119,7 +119,6 @@ def test_bad_settings_name_the_choices(settings, cause):
 def test_a_thread_that_outlives_the_main_one_can_still_fill():
     program = """
 import threading, numpy as np
-from depth_inpaint_ros.core.second_core import meanwhile
 from depth_inpaint_ros import Inpainter
 fill, depth = Inpainter(device="cpu"), np.full((64, 64), 2000, np.uint16)
 depth[30:33, 30:33] = 0
@@ -171,7 +170,6 @@ def test_a_forked_child_gets_a_clear_error(fast):
 def test_the_library_needs_no_pytorch_ros_extras_or_telemetry():
     script = """
 import sys, numpy
-from depth_inpaint_ros.core.second_core import meanwhile
 from depth_inpaint_ros import Inpainter
 from depth_inpaint_ros.errors import EXTRAS
 for extra in EXTRAS.values():

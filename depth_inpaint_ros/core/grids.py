@@ -10,7 +10,7 @@ import numpy as np
 
 from depth_inpaint_ros.core.fills import squares
 from depth_inpaint_ros.core.morphology import largest_around, least_around
-from depth_inpaint_ros.models.inputs import pool
+from depth_inpaint_ros.models.inputs import nearest_pooled, pool
 
 CELL, BLOCK = 2, 4
 """Their sides in pixels."""
@@ -29,9 +29,8 @@ def doubled(image: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
 
 class Cells:
     def __init__(self, units: np.ndarray, holes: np.ndarray) -> None:
-        self.negated = pool(-units, CELL, np.maximum)
-        self.depth = -self.negated
-        """The nearest reading in each."""
+        self.depth = nearest_pooled(units, CELL)
+        self.negated = -self.depth
         self.missing = pool(holes.view(np.uint8), CELL, np.add)
         """How many holes each has."""
         self.holed = (self.missing > 0).view(np.uint8)

@@ -123,7 +123,7 @@ class Inpainter:
         holes = HoleMap(readings, settings)
         for_model, for_gate = self._guides(readings, guide)
         gate = Gate(holes, self.architecture.rated, for_gate)
-        propose = partial(self._propose, readings, for_model, gate)
+        propose = partial(self._propose, for_model, gate)
         if settings.temporal == "on" or (settings.temporal == "auto" and observation.stamp is not None):
             fills = self._recent.steady(observation, gate, propose)
         else:
@@ -155,7 +155,8 @@ class Inpainter:
         height, width = readings.units.shape
         return self._engine.run(self._layout(height, width, guide is not None or self._expects_guides), on_this_frame)
 
-    def _propose(self, readings: Readings, guide: np.ndarray | None, gate: Gate) -> Fills:
+    def _propose(self, guide: np.ndarray | None, gate: Gate) -> Fills:
+        readings = gate.readings
         if not gate.holes.has_work:
             return NO_FILLS
         if self.settings.fill == "confident" and self.architecture.triage:

@@ -24,6 +24,7 @@ def _do(chore: Callable[[], Answer], future: Future[Answer]) -> None:
 def _serve(chores: Chores) -> None:
     while chore := chores.get():
         _do(*chore)
+        del chore  # it holds a frame
 
 
 def _chores() -> Chores:

@@ -56,9 +56,8 @@ def _banded(missing: np.ndarray, by_void: np.ndarray) -> np.ndarray:
     long = _lengths(index, label, bands.shape[1], count) > min(LONG_BAND, max(bands.shape) / 4)
     dead_straight = ((contrast > BAND[0]) & (aligned > STRAIGHT * contrast)).take(index)
     straight = np.bincount(label, dead_straight - STRAIGHT_SHARE, count) > 0
-    to_their_ends = largest_around(
-        bands & (straight & (opens | long)).take(labels), 2
-    )  # the shores of a closed end run both ways
+    suspect = bands & (straight & (opens | long)).take(labels)
+    to_their_ends = largest_around(suspect, 2)  # the shores of a closed end run both ways
     return doubled(stripes | to_their_ends, missing.shape)
 
 
