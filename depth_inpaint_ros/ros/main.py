@@ -1,5 +1,6 @@
 """The ROS executables. Their imports come late, so that a missing module gets one clear line."""
 
+import ctypes
 import gc
 import os
 import signal
@@ -9,6 +10,9 @@ from pkgutil import resolve_name
 
 from depth_inpaint_ros.errors import InpaintError, one_line_errors
 from depth_inpaint_ros.ros.transport import profile_environment
+
+TRIM_THRESHOLD, TOP_PAD, MMAP_THRESHOLD = -1, -2, -3
+"""Options of glibc's `mallopt`."""
 
 
 @contextmanager
@@ -25,6 +29,12 @@ def ros_context(arguments: list[str] | None = None) -> Iterator[None]:
         rclpy.try_shutdown()
 
 
+def _keep_freed_memory() -> None:
+    """Otherwise a large frame's buffers go back to the system, and the next frame faults them in again."""
+    for option, megabytes in ((TRIM_THRESHOLD, 1024), (TOP_PAD, 64), (MMAP_THRESHOLD, 32)):
+        ctypes.CDLL(None).mallopt(option, megabytes * 2**20)
+
+
 def _spin(node_class: str) -> None:
     stops: list[int] = []
     for number in (signal.SIGINT, signal.SIGTERM):
@@ -39,6 +49,7 @@ def _spin(node_class: str) -> None:
             raise InpaintError(str(error)) from None
         executor = SingleThreadedExecutor()
         executor.add_node(node)
+        _keep_freed_memory()
         gc.freeze()  # a full collection over the libraries' objects would stall for several frames
         try:
             with suppress(ExternalShutdownException):
