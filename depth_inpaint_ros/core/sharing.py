@@ -13,9 +13,10 @@ KINDS, ALONE = 3, 255
 
 def _worst_first(rows: np.ndarray, columns: np.ndarray, width: int) -> np.ndarray:
     """The best leaders lie in the middle of their block. Ties go to the frame's middle, so that mirroring changes none."""
-    down, across = (np.abs(2 * (axis % BLOCK).astype(np.int8) - (BLOCK - 1)) for axis in (rows, columns))
-    outer_half = (columns % BLOCK < BLOCK // 2) == (columns < width // 2)
-    return (down + across + outer_half).argsort(kind="stable")[::-1]
+    last = BLOCK - 1
+    down, across = (2 * (axis & last).astype(np.int8) - last for axis in (rows, columns))  # half pixels from the middle
+    outer_half = (across < 0) == (columns < width // 2)
+    return (np.abs(down) + np.abs(across) + outer_half).argsort(kind="stable")[::-1]
 
 
 def leaders(rows: np.ndarray, columns: np.ndarray, kinds: np.ndarray, depth: np.ndarray, width: int) -> np.ndarray:
