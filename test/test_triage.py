@@ -72,9 +72,16 @@ def test_a_hole_in_the_middle_is_asked_about_evenly_on_both_sides(asking, nothin
 def test_a_leader_is_a_like_pixel_of_the_same_block_that_follows_no_other(height, width, share, spread, seed):
     rng = np.random.default_rng(seed)
     rows, columns = (axis.astype(np.int32) for axis in np.nonzero(rng.random((height, width)) < share))
-    kinds, depth = rng.integers(sharing.KINDS, size=len(rows)), 1 + spread * rng.random(len(rows))
-    kinds[::7] = sharing.ALONE
-    leader = sharing.leaders(rows, columns, kinds, depth, width)
-    assert np.array_equal(leader[leader], leader) and np.array_equal(kinds[leader], kinds)
+    kind, alone, depth = rng.random(len(rows)) < 0.5, rng.random(len(rows)) < 0.2, 1 + spread * rng.random(len(rows))
+    leader = sharing.leaders(rows, columns, depth, width, kind, alone)
+    assert np.array_equal(leader[leader], leader) and np.array_equal(kind[leader], kind)
     assert np.array_equal(rows[leader] // 4, rows // 4) and np.array_equal(columns[leader] // 4, columns // 4)
-    assert (np.abs(depth[leader] / depth - 1) <= 0.0201).all() and np.array_equal(leader[::7], np.arange(len(rows))[::7])
+    assert (np.abs(depth[leader] / depth - 1) <= 0.0201).all()
+    assert np.array_equal(leader[alone[leader] | alone], np.flatnonzero(alone))
+
+
+def test_speckle_on_a_steep_wall_is_not_filled_too_near(fast):
+    slanted = 1e6 / (200 + 3.0 * np.abs(COLUMN - 320))
+    holes = (np.random.default_rng(0).random(SIZE) < 0.4) & (np.abs(COLUMN - 345) < 20)
+    filled = fast(noisy(slanted, holes)).depth[holes]
+    assert (filled > 0).mean() > 0.9 and abs(np.median(filled / slanted[holes]) - 1) < 0.005

@@ -7,8 +7,6 @@ from depth_inpaint_ros.core.grids import BLOCK, CELL
 
 ALIKE = 0.02
 """The relative difference of depths within which pixels share."""
-KINDS, ALONE = 3, 255
-"""How many kinds of pixel there are, and the kind that never shares."""
 
 
 def _worst_first(rows: np.ndarray, columns: np.ndarray, width: int) -> np.ndarray:
@@ -19,12 +17,15 @@ def _worst_first(rows: np.ndarray, columns: np.ndarray, width: int) -> np.ndarra
     return (np.abs(down) + np.abs(across) + outer_half).argsort(kind="stable")[::-1]
 
 
-def leaders(rows: np.ndarray, columns: np.ndarray, kinds: np.ndarray, depth: np.ndarray, width: int) -> np.ndarray:
-    """For each pixel, which of them stands for it: one of its own kind and about its depth, in its block, or else its cell."""
+def leaders(
+    rows: np.ndarray, columns: np.ndarray, depth: np.ndarray, width: int, kind: np.ndarray, alone: np.ndarray
+) -> np.ndarray:
+    """For each pixel, which of them stands for it: one of about its depth and the same boolean `kind`, in its block or else
+    its cell. Those that are `alone` neither lead nor follow."""
     leader, pending = np.arange(len(rows)), _worst_first(rows, columns, width)
-    pending = pending.compress(kinds.take(pending) != ALONE)
+    pending = pending.compress(~alone.take(pending))
     for side in (BLOCK, CELL):
-        group = KINDS * squares(rows.take(pending), columns.take(pending), side, -(-width // side)) + kinds.take(pending)
+        group = 2 * squares(rows.take(pending), columns.take(pending), side, -(-width // side)) + kind.take(pending)
         best = np.empty(group.max(initial=0) + 1, np.int32)
         best[group] = pending  # the last stays
         offered, own = best.take(group), depth.take(pending)

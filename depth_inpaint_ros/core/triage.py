@@ -7,7 +7,7 @@ from depth_inpaint_ros.core.fills import NO_FILLS, Fills, rows_and_columns, squa
 from depth_inpaint_ros.core.gate import STEP, Gate
 from depth_inpaint_ros.core.geometry import on_near_side
 from depth_inpaint_ros.core.proposals import finite
-from depth_inpaint_ros.core.sharing import ALONE, leaders
+from depth_inpaint_ros.core.sharing import leaders
 from depth_inpaint_ros.core.sites import Sites
 from depth_inpaint_ros.models.stages import Maps
 from depth_inpaint_ros.runtimes.runtime import Session
@@ -26,7 +26,7 @@ Where it puts the pixel behind, the next frame often reads it so, and the depth 
 BEHIND_SHARE = 0.25
 """Of the faults in plain pixels, about this share lie behind the truth. Most float."""
 MOST_SLANT = 0.01
-"""Pixels that share a choice keep the network's slope between them, up to this relative difference."""
+"""Pixels that share a choice keep the slope between them, up to this relative difference."""
 
 
 def _chance(logit: np.ndarray) -> np.ndarray:
@@ -72,20 +72,17 @@ def _settle_outlines(maps: Maps, gate: Gate, sites: Sites, fills: Fills, square:
     return np.asarray(outline[safe])
 
 
-def _ask_chooser(session: Session, gate: Gate, sites: Sites, fills: Fills, near_side: np.ndarray, asked: np.ndarray) -> None:
-    """Pixels share by what lies beside them: nothing, the near side of an outline, or another reading."""
-    rows, columns, beside, near_side = (values.take(asked) for values in (sites.rows, sites.columns, sites.beside, near_side))
-    estimate, nearest, enclosing = (
-        values.take(asked) for values in (fills.metres, sites.around.nearest_by, sites.around.enclosing)
-    )
-    depth, kinds = estimate * np.float32(1 / gate.readings.unit), (beside > 0) + near_side.view(np.uint8)
+def _ask_chooser(session: Session, gate: Gate, sites: Sites, fills: Fills, asked: np.ndarray) -> None:
+    """Pixels are alike by the reading beside them or, without one, by the network's estimate."""
+    rows, columns, beside = (values.take(asked) for values in (sites.rows, sites.columns, sites.beside))
+    depth = np.where(beside > 0, beside, fills.metres.take(asked) * np.float32(1 / gate.readings.unit))
     # Where a surface would grow over a step, the odds fall with every pixel.
-    kinds[(beside == 0) & (nearest > 0) & (enclosing > STEP * depth)] = ALONE
-    leader = leaders(rows, columns, kinds, np.where(near_side, beside, depth), session.inputs.layout.width)
+    grows = (beside == 0) & (sites.around.nearest_by.take(asked) > 0) & (sites.around.enclosing.take(asked) > STEP * depth)
+    leader = leaders(rows, columns, depth, session.inputs.layout.width, kind=beside > 0, alone=grows)
 
     leads = leader == np.arange(len(asked))
     choices, answer = session.choose(rows.compress(leads), columns.compress(leads)), (leads.cumsum() - 1).take(leader)
-    slant = (estimate / estimate.take(leader)).clip(1 - MOST_SLANT, 1 + MOST_SLANT)
+    slant = (depth / depth.take(leader)).clip(1 - MOST_SLANT, 1 + MOST_SLANT)
     fills.put(asked, slant * choices.safest.take(answer), choices.safest_right.take(answer), choices.safest_behind.take(answer))
 
 
@@ -104,6 +101,7 @@ def triaged(session: Session, gate: Gate, rates_outlines: bool) -> Fills:
     near_side = on_near_side(sites.beside, sites.around.foremost)
     undecided = _undecided(gate, sites, fills, spread, near_side)
     if rates_outlines:
-        undecided[_settle_outlines(maps, gate, sites, fills, square, np.flatnonzero(undecided & near_side))] = False
-    _ask_chooser(session, gate, sites, fills, near_side, np.flatnonzero(undecided))
+        outline = near_side & ~sites.around.by_speckle  # on a speckled slope, the nearest reading would be too near
+        undecided[_settle_outlines(maps, gate, sites, fills, square, np.flatnonzero(undecided & outline))] = False
+    _ask_chooser(session, gate, sites, fills, np.flatnonzero(undecided))
     return finite(fills)
