@@ -103,6 +103,12 @@ def test_an_obstacle_counts_only_for_a_hole_that_leads_to_it():
     assert not admitted(depth, 3000, risk=0.015)[290:310, 224:250].any()
 
 
+def test_an_obstacle_does_not_count_for_a_wide_hole_whose_shores_are_all_background():
+    depth, _ = box_with_dark_side(0)
+    depth[270:330, 192:240] = 0
+    assert admitted(depth, 3000, risk=0.015)[270:330, 192:240].all()
+
+
 @pytest.mark.parametrize("band", [20, 30, 36, 44, 56])
 def test_the_far_shore_of_a_wide_dark_side_still_leads_to_its_obstacle(band):
     depth, _ = box_with_dark_side(band)

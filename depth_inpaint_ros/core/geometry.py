@@ -7,7 +7,7 @@ import numpy as np
 
 from depth_inpaint_ros.core.fills import squares
 from depth_inpaint_ros.core.grids import BLOCK, CELL, Blocks, Cells, doubled
-from depth_inpaint_ros.core.morphology import CROSS, largest_around
+from depth_inpaint_ros.core.morphology import CROSS, components, largest_around
 from depth_inpaint_ros.core.slits import slits
 from depth_inpaint_ros.core.spans import spans
 from depth_inpaint_ros.models.correctness import BEHIND
@@ -39,12 +39,20 @@ def usual_range(cells: np.ndarray) -> tuple[int, int]:
     return int(readings[strays]), int(readings[-1 - strays])
 
 
+def _nearest_anywhere(blocks: Blocks, leads_on: np.ndarray) -> np.ndarray:
+    """Negated: the nearest reading on any shore of each block's hole."""
+    count, labels = components(leads_on)
+    index, nearest = np.flatnonzero(leads_on.view(bool)), np.zeros(count, np.uint16)
+    np.maximum.at(nearest, labels.take(index), largest_around(blocks.negated, 1).take(index))
+    return nearest.take(labels)
+
+
 def _shores(blocks: Blocks, voids: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The nearest and the farthest reading that each block's holes lead to."""
-    # Where a hole is too wide to follow across, anything may lie on its other side, so there it is as near as can be.
-    far_from_shore = cv2.dilate((blocks.farthest > 0).view(np.uint8), WIDEST_FOLLOWED) == 0
-    extremes = cv2.merge([blocks.negated | far_from_shore * VOID, blocks.farthest | voids * VOID])
     leads_on = (blocks.missing >= LEAST_HOLES).view(np.uint8)
+    # Where a hole is too wide to follow across, any of its shores may lie on the other side.
+    far_from_shore = cv2.dilate((blocks.farthest > 0).view(np.uint8), WIDEST_FOLLOWED) == 0
+    extremes = cv2.merge([blocks.negated | far_from_shore * _nearest_anywhere(blocks, leads_on), blocks.farthest | voids * VOID])
     for into in [leads_on] * (BAY_REACH - 1) + [blocks.missing]:
         cv2.copyTo(cv2.dilate(extremes, CROSS), into, extremes)
     negated, farthest = cv2.split(extremes)

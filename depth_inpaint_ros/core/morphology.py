@@ -28,3 +28,8 @@ def closed(image: np.ndarray, reach: int) -> np.ndarray:
 def nearest_beside(units: np.ndarray) -> np.ndarray:
     """For each pixel, the nearest reading within about two pixels: a square of five without its corners."""
     return -cv2.dilate(largest_around(-units, 1), CROSS)
+
+
+def components(mask: np.ndarray) -> tuple[int, np.ndarray]:
+    """The count and the labels. With 16-bit ones OpenCV stays on one thread; its others would spin on the model's cores."""
+    return cv2.connectedComponents(mask, ltype=cv2.CV_16U if mask.size < 3 * 2**16 else cv2.CV_32S)

@@ -8,7 +8,7 @@ import numpy as np
 
 from depth_inpaint_ros.core.fills import rows_and_columns, squares
 from depth_inpaint_ros.core.grids import CELL, REACHES, Blocks, Cells, doubled
-from depth_inpaint_ros.core.morphology import closed, largest_around
+from depth_inpaint_ros.core.morphology import closed, components, largest_around
 from depth_inpaint_ros.models.inputs import pool
 
 EDGE, LEVEL = 1.1, 1.035
@@ -33,11 +33,6 @@ STRAIGHT, STRAIGHT_SHARE = 0.96, 0.2
 """A band needs that coherence over this share of it. Where a surface only fades out, its shores are too ragged."""
 
 
-def _components(mask: np.ndarray) -> tuple[int, np.ndarray]:
-    """With 16-bit labels OpenCV stays on one thread. Its others would spin on the cores that the model needs."""
-    return cv2.connectedComponents(mask, ltype=cv2.CV_16U if mask.size < 3 * 2**16 else cv2.CV_32S)
-
-
 def _banded(missing: np.ndarray, by_void: np.ndarray) -> np.ndarray:
     """The blocks whose holes lie in parallel stripes, or in one band that is long or opens on a void, by a structure tensor."""
     across, down = (cv2.Sobel(missing, cv2.CV_32F, *order, scale=1 / 64) for order in ((1, 0), (0, 1)))
@@ -49,7 +44,7 @@ def _banded(missing: np.ndarray, by_void: np.ndarray) -> np.ndarray:
         largest_around(((contrast > least) & (aligned > coherence * contrast)).view(np.uint8), 1)
         for least, coherence in (STRIPES, BAND)
     )
-    count, labels = _components(bands)
+    count, labels = components(bands)
     opens = np.bincount(labels[pool(by_void.view(np.uint8), 2, np.maximum).view(bool)], minlength=count) > 0
     index = np.flatnonzero(bands)
     label = labels.take(index)
@@ -105,7 +100,7 @@ def _marked(index: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
 def slits(cells: Cells, blocks: Blocks, enclosing: np.ndarray, by_void: np.ndarray, by_speckle: np.ndarray) -> np.ndarray:
     """True on their cells. `by_void` is of blocks. For the rest, see `geometry.Measures`."""
     thin, width = _thin(cells, blocks, enclosing, by_void), cells.shape[1]
-    count, labels = _components(thin)
+    count, labels = components(thin)
     index = np.flatnonzero(thin.view(bool))
     label, block = labels.take(index), squares(*rows_and_columns(index, width), 2, blocks.shape[1])
 
@@ -116,7 +111,7 @@ def slits(cells: Cells, blocks: Blocks, enclosing: np.ndarray, by_void: np.ndarr
     level = largest_around(_marked(index[step > LEVEL], cells.shape), 2).take(index) == 0
 
     index = index[level & suspect.take(label)]
-    count, labels = _components(_marked(index, cells.shape))
+    count, labels = components(_marked(index, cells.shape))
     run = labels.take(index)
     index = index[(_lengths(index, run, width, count) >= SHORTEST).take(run)]
     return (largest_around(_marked(index, cells.shape), END) & thin).view(bool)
