@@ -61,21 +61,22 @@ def test_pixels_that_share_a_choice_keep_a_slope_smooth(asking, nothing_settled)
     assert (np.diff(filled[hole], axis=0) < 0).mean() > 0.9
 
 
-def test_a_hole_in_the_middle_is_asked_about_evenly_on_both_sides(asking, nothing_settled):
-    depth = wall(2000, SIZE)
-    depth[300:324, 308:332] = 0
+@pytest.mark.parametrize("width", [640, 642])
+def test_a_hole_in_the_middle_is_asked_about_evenly_on_both_sides(asking, nothing_settled, width):
+    depth = wall(2000, (640, width))
+    depth[300:324, 308:-308] = 0
     _, asked = asking(depth)
-    assert 0 < len(asked) < 24 * 24 and sorted(asked) == sorted(639 - asked)
+    assert 0 < len(asked) < 12 * 12 and sorted(asked) == sorted(width - 1 - asked)
 
 
 @given(st.integers(1, 30), st.integers(1, 30), st.floats(0, 1), st.floats(0, 0.1), st.integers(0, 999))
-def test_a_leader_is_a_like_pixel_of_the_same_block_that_follows_no_other(height, width, share, spread, seed):
+def test_a_leader_is_a_like_pixel_close_by_that_follows_no_other(height, width, share, spread, seed):
     rng = np.random.default_rng(seed)
     rows, columns = (axis.astype(np.int32) for axis in np.nonzero(rng.random((height, width)) < share))
     kind, alone, depth = rng.random(len(rows)) < 0.5, rng.random(len(rows)) < 0.2, 1 + spread * rng.random(len(rows))
     leader = sharing.leaders(rows, columns, depth, width, kind, alone)
     assert np.array_equal(leader[leader], leader) and np.array_equal(kind[leader], kind)
-    assert np.array_equal(rows[leader] // 4, rows // 4) and np.array_equal(columns[leader] // 4, columns // 4)
+    assert (np.abs(rows[leader] - rows) < 4).all() and (np.abs(columns[leader] - columns) < 4).all()
     assert (np.abs(depth[leader] / depth - 1) <= 0.0201).all()
     assert np.array_equal(leader[alone[leader] | alone], np.flatnonzero(alone))
 

@@ -25,6 +25,8 @@ SAFE_OUTLINE = 0.03
 Where it puts the pixel behind, the next frame often reads it so, and the depth would jump."""
 BEHIND_SHARE = 0.25
 """Of the faults in plain pixels, about this share lie behind the truth. Most float."""
+DOUBTED = 0.92
+"""Where the network is less sure than this, a neighbour's odds would flatter a pixel."""
 MOST_SLANT = 0.01
 """Pixels that share a choice keep the slope between them, up to this relative difference."""
 
@@ -76,9 +78,11 @@ def _ask_chooser(session: Session, gate: Gate, sites: Sites, fills: Fills, asked
     """Pixels are alike by the reading beside them or, without one, by the network's estimate."""
     rows, columns, beside = (values.take(asked) for values in (sites.rows, sites.columns, sites.beside))
     depth = np.where(beside > 0, beside, fills.metres.take(asked) * np.float32(1 / gate.readings.unit))
-    # Where a surface would grow over a step, the odds fall with every pixel.
-    grows = (beside == 0) & (sites.around.nearest_by.take(asked) > 0) & (sites.around.enclosing.take(asked) > STEP * depth)
-    leader = leaders(rows, columns, depth, session.inputs.layout.width, kind=beside > 0, alone=grows)
+    # Just off a shore the odds fall with every pixel, if a surface would grow over a step there or the network doubts it.
+    off_shore = (beside == 0) & (sites.around.nearest_by.take(asked) > 0)
+    grows = sites.around.enclosing.take(asked) > STEP * depth
+    doubted = (fills.confidence.take(asked) < DOUBTED) & ~sites.around.by_speckle.take(asked)
+    leader = leaders(rows, columns, depth, session.inputs.layout.width, kind=beside > 0, alone=off_shore & (grows | doubted))
 
     leads = leader == np.arange(len(asked))
     choices, answer = session.choose(rows.compress(leads), columns.compress(leads)), (leads.cumsum() - 1).take(leader)
